@@ -1,0 +1,1 @@
+"""The C runtime, the bundled workloads, and their build."""

@@ -1,0 +1,1 @@
+"""The gateware: the profiler, an ARM9-like core, and the taps between them."""

@@ -1,0 +1,1 @@
+"""A five-stage ARMv5TE core."""

@@ -1,0 +1,1 @@
+"""The instruments, and the pipeline that feeds them from the retire bus."""

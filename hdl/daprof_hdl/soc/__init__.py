@@ -1,0 +1,1 @@
+"""The core with its caches, peripherals and debug unit."""

@@ -1,0 +1,1 @@
+"""Adapters from a core's own signals to the retire bus."""

@@ -1,0 +1,1 @@
+"""Run programs beside the profiler RTL and turn captures into profiles."""

@@ -1,0 +1,1 @@
+"""From decoded measurements to a profile."""

@@ -1,0 +1,1 @@
+"""The capture file and the packets in it."""

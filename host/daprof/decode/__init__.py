@@ -1,0 +1,1 @@
+"""From each instrument's packets to what it measured."""

@@ -1,0 +1,1 @@
+"""What an ELF says: its image, symbols, source lines and control flow."""

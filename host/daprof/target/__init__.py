@@ -1,0 +1,1 @@
+"""Loading, configuring and running a program on a target."""

@@ -1,0 +1,1 @@
+"""Verilator models of the gateware, and cocotb drivers and monitors."""
