@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import daprof_hdl
+from daprof_hdl.cache import build_once, cache_root
 
-from .cache import build_once, cache_root
 from .errors import SimulatorError
 from .tools import VERILATOR
 

@@ -8,7 +8,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from .cache import build_once, cache_root
+from daprof_hdl.cache import build_once, cache_root
+
 from .errors import SimulatorError
 
 
