@@ -1,0 +1,88 @@
+"""The byte stream that leaves the profiler.
+
+A packet is a `Header`, a payload, and the CRC-32 of both, each little-endian. On the link, FLAG
+ends it; a FLAG or ESCAPE inside it is sent as ESCAPE and then the byte XOR TOGGLE.
+"""
+
+from amaranth.lib import data, enum
+
+from .config import Config
+
+FLAG = 0x7E
+ESCAPE = 0x7D
+TOGGLE = 0x20
+
+
+class PacketKind(enum.Enum, shape=4):
+    SUMMARY = 1  # the last packet of a recording
+    LOOP = 2
+    TRACE = 3
+    SAMPLE = 4
+    COUNTERS = 5
+
+
+class Header(data.Struct):
+    kind: PacketKind
+    sequence: 12  # counts all packets of a recording, from 0
+
+
+class Octet(data.Struct):
+    """A byte of a payload, on its way from an instrument to the packer."""
+
+    byte: 8
+    last: 1
+    kind: PacketKind
+
+
+def size_in_bytes(layout: data.Layout) -> int:
+    return -(-layout.size // 8)
+
+
+def key_layout(config: Config) -> data.StructLayout:
+    """Names a loop in the table."""
+    return data.StructLayout(
+        {
+            "index": config.code_bits - 1,  # its header's slot in the map, or else address / 2
+            "discovered": 1,
+        }
+    )
+
+
+def counts_layout(config: Config) -> data.StructLayout:
+    """A loop's totals since it took its row."""
+    return data.StructLayout(
+        {
+            "executions": config.counter_bits,
+            "iterations": config.counter_bits,
+            "weight": config.counter_bits,  # `inherited` + its cycles, modulo the width
+            "inherited": config.counter_bits,  # the weight of the loop that it evicted
+            "self_cycles": config.counter_bits * config.self_cycles,
+            "cut": 1,  # an execution was cut short, or ran deeper than the call stack
+            "successor": 1,  # it evicted a loop, so may itself have been evicted before
+        }
+    )
+
+
+def loop_layout(config: Config) -> data.StructLayout:
+    """The payload of a LOOP packet."""
+    return data.StructLayout(
+        {
+            "counts": counts_layout(config),
+            "key": key_layout(config),
+            "evicted": 1,  # if not, the table held it to the end
+        }
+    )
+
+
+def summary_layout(config: Config) -> data.StructLayout:
+    """The payload of a SUMMARY packet."""
+    return data.StructLayout(
+        {
+            "cycles": config.counter_bits,
+            "instructions": config.counter_bits,
+            # These two stop at their highest value.
+            "lost_steps": config.counter_bits // 3,  # found the queue full
+            "lost_rows": config.counter_bits // 3,  # evicted while the link had no room
+            "saturated": 1,  # `cycles` ran out of bits, and recording stopped there
+        }
+    )
