@@ -19,6 +19,24 @@ class TopDown:
 
 
 @dataclass(kw_only=True)
+class ErrorBars:
+    """Half the width of the 95% interval around each of a row's sampled figures."""
+
+    cycles: int | None
+    self_cycles: int
+    topdown: TopDown | None
+
+
+@dataclass(kw_only=True)
+class Trips:
+    """How many executions of a loop ran from `least` to `most` iterations."""
+
+    least: int
+    most: int
+    executions: int
+
+
+@dataclass(kw_only=True)
 class Summary:
     program: str
     instructions: int | None
@@ -31,6 +49,8 @@ class Summary:
     gaps: list[str] = field(default_factory=list)  # each loss or cut, in words
     notes: list[str] = field(default_factory=list)  # what else a reader must know
     topdown: TopDown | None = None
+    counters: dict[str, int] | None = None  # the PMU's, by event name
+    samples: int | None = None
 
 
 @dataclass(kw_only=True)
@@ -51,6 +71,8 @@ class Loop:
     inexact: str | None = None  # why the figures may be off, and in which direction
     cycles_bound: int | None = None  # if inexact, the most that `cycles` can be
     topdown: TopDown | None = None  # shares of `self_cycles`
+    error: ErrorBars | None = None
+    trips: list[Trips] | None = None
 
 
 @dataclass(kw_only=True)
@@ -63,6 +85,7 @@ class Function:
     self_cycles: int | None
     basis: Basis
     topdown: TopDown | None = None  # shares of `self_cycles`
+    error: ErrorBars | None = None
 
 
 @dataclass(kw_only=True)
@@ -71,6 +94,67 @@ class CallPath:
     share: float  # of the time, spent in the innermost function itself
     ambiguous: bool
     basis: Basis
+    context: str | None = None  # the name of its task or handler
+    calls: int | None = None
+    self_cycles: int | None = None
+
+
+@dataclass(kw_only=True)
+class Context:
+    """A task, a handler, the idle time, or unknown code. Their cycles sum to the total."""
+
+    name: str
+    kind: Literal["task", "handler", "idle", "unknown"]
+    entries: int | None
+    instructions: int | None
+    cycles: int | None
+
+
+@dataclass(kw_only=True)
+class Line:
+    """A source line as it was reached: once for each chain of inlined calls that holds it."""
+
+    file: str
+    line: int
+    function: str | None
+    inlined: list[str]  # the functions inlined into `function` down to the line, outermost first
+    instructions: int
+    cycles: int | None
+
+
+@dataclass(kw_only=True)
+class Block:
+    address: int
+    instructions: int  # its length
+    executions: int
+    cycles: int | None
+
+
+@dataclass(kw_only=True)
+class Edge:
+    source: int  # the address of a block's last instruction
+    target: int
+    count: int
+
+
+@dataclass(kw_only=True)
+class SideExit:
+    source: int
+    target: int | None
+    share: float  # of the entries into the trace
+
+
+@dataclass(kw_only=True)
+class HotTrace:
+    head: int
+    blocks: list[int]
+    instructions: int
+    share: float  # of all cycles; replayed when the capture has timing
+    replayed: bool
+    function: str | None  # of the head
+    source: list[str]  # file:line along it, without repeats
+    exits: list[SideExit]
+    events: dict[str, float]  # its share of each performance event
 
 
 @dataclass(kw_only=True)
@@ -81,3 +165,8 @@ class Profile:
     loops: list[Loop] | None = None
     functions: list[Function] | None = None
     paths: list[CallPath] | None = None
+    contexts: list[Context] | None = None
+    traces: list[HotTrace] | None = None
+    lines: list[Line] | None = None
+    blocks: list[Block] | None = None
+    edges: list[Edge] | None = None
