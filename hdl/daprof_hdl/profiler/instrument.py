@@ -7,12 +7,12 @@ from amaranth.lib.wiring import In, Out
 
 from ..config import Config
 from ..packets import Octet
-from ..registers import REGISTERS
+from ..registers import Control
 from ..steps import StepStream
 
 
-def instrument_ports(config: Config, *registers: str) -> dict[str, Any]:
-    """An instrument's members, with an input for `control` and for each register named.
+def instrument_ports(config: Config, **registers: Any) -> dict[str, Any]:
+    """An instrument's members, with an input for `control` and for each register, by its shape.
 
     It may hold up `steps` briefly, but waits for `octets` only under `control.lossless` or on the
     last step; otherwise it drops what it cannot send, and says so later. It accepts the last step
@@ -23,5 +23,6 @@ def instrument_ports(config: Config, *registers: str) -> dict[str, Any]:
     return {
         "steps": In(StepStream(config)),
         "octets": Out(stream.Signature(Octet)),
-        **{name: In(REGISTERS[name]) for name in ("control", *registers)},
+        "control": In(Control),
+        **{name: In(shape) for name, shape in registers.items()},
     }
