@@ -14,6 +14,8 @@ from elftools.elf.elffile import ELFFile
 
 from daprof.errors import DaprofError
 from daprof.program import arm_abi
+from daprof.program.flow import Flow
+from daprof.program.lines import Lines
 from daprof.program.symbols import Symbols
 from daprof.program.symtab import SymbolTable
 
@@ -89,6 +91,14 @@ class Program:
     @cached_property
     def symbols(self) -> Symbols:
         return Symbols(self.symbol_table, self.code_ranges, self.name)
+
+    @cached_property
+    def flow(self) -> Flow:
+        return Flow(self)
+
+    @cached_property
+    def lines(self) -> Lines:
+        return Lines(self)
 
     def _damaged(self) -> DaprofError:
         return DaprofError(f"{self.name} is cut short or damaged. Build or copy it again.")
