@@ -1,0 +1,1 @@
+"""The exact profile, from the decoded trace."""

@@ -1,0 +1,59 @@
+"""Takes a path in chunks and fills a profile from it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from daprof.analysis.exact import kernel, state
+from daprof.analysis.exact.call_tree import CallTree
+from daprof.analysis.exact.totals import Totals
+from daprof.decode.path import RUN, InstructionCosts
+from daprof.profile import Profile
+from daprof.program.elf import Program
+from daprof_hdl.config import Config
+
+
+class ExactAnalysis:
+    """Call `feed` with each chunk of runs, in order, and then `fill`. Memory grows with the
+    program and the depth of its calls, not with the length of the path."""
+
+    def __init__(self, program: Program, config: Config, timing: bool) -> None:
+        self._program = program
+        self._timing = timing
+        self._state = state.start(program.flow, config.tasks, config.contexts)
+        # More rows than one run can add to a stack or a table.
+        self._margin = int(program.flow.loops["level"].max(initial=0)) + 16
+        self._held = np.zeros(0, RUN)
+
+    def feed(self, runs: NDArray[np.void]) -> None:
+        """Follow `RUN` records. The caller may reuse the array afterwards."""
+        if len(self._held):
+            runs = np.concatenate([self._held, runs])
+        # A handler is named by the runs after its entry, which may be in the next chunk.
+        end = max(0, len(runs) - kernel.LOOKAHEAD)
+        if not (runs["flags"][end:] & kernel.FRESH).any():
+            end = len(runs)
+        self._follow(runs, end)
+        self._held = runs[end:].copy()
+
+    def fill(self, profile: Profile, costs: InstructionCosts | None, detail: bool) -> None:
+        """End what is still open, and set the profile's loops, functions, paths, contexts and
+        top-down; with `detail`, also its lines, blocks and edges."""
+        self._follow(self._held, len(self._held))
+        self._held = self._held[:0]
+        kernel.finish(self._state)
+
+        totals = Totals(self._program, self._state, self._timing, costs)
+        tree = CallTree(self._program, self._state, self._timing)
+        profile.loops, profile.functions = totals.loops(), totals.functions()
+        profile.paths, profile.contexts = tree.paths(), tree.contexts()
+        profile.summary.notes += tree.notes()
+        profile.summary.topdown = totals.topdown() or profile.summary.topdown
+        if detail:
+            profile.lines, profile.blocks = totals.lines(), totals.blocks()
+            profile.edges = totals.edges()
+
+    def _follow(self, runs: NDArray[np.void], end: int) -> None:
+        done = 0
+        while done < end:
+            self._state = state.with_room(self._state, self._margin)
+            done += kernel.follow(self._state, runs[done:], end - done, self._margin)

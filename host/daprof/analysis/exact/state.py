@@ -1,0 +1,163 @@
+"""The arrays in which the kernel follows a path and keeps its totals.
+
+Tables by instruction, function or loop have one more row, the last, which index -1 selects: for
+unknown code, for code in no function, and for time outside loops.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from daprof.analysis.loop_rows import loop_ends
+from daprof.program.flow import Flow
+from daprof.program.tables import NONE
+
+MAX_PATHS = 100_000
+MAX_PATH_DEPTH = 256
+MAX_OWNERS = 256  # tasks, and handlers too; the last one stands for all the rest
+EXACT_TRIPS = 16  # longer executions are counted by powers of two
+TRIP_BINS = EXACT_TRIPS + 64
+BUCKET_BITS = 16
+
+# In place of a function.
+FOLDED = -2  # in the tree: the callers that are left out
+UNPLACED = -3  # in a frame or a handler's row: nothing has run in it yet
+
+# Owners of time. Tasks come first, then handlers, and each one's number is that of its tree's root.
+FIRST_HANDLER = MAX_OWNERS
+UNKNOWN_OWNER = 2 * MAX_OWNERS
+
+
+def _record(**fields: type) -> np.dtype[np.void]:
+    return np.dtype(list(fields.items()), align=True)
+
+
+SITE = _record(
+    function=np.int32,
+    loop=np.int32,  # the innermost
+    header=np.bool_,
+    entry=np.bool_,  # of its function
+    rise=np.int64,  # how much more often it ran than the instruction before it
+    cycles=np.int64,  # of the runs that began here
+)
+CONTEXT = _record(
+    cycles=np.int64,  # its own clocks, which stand still while it does not run
+    instructions=np.int64,
+    depth=np.int32,  # of the innermost frame, or -1
+    top=np.int32,  # of the stack of executions
+    owner=np.int32,
+    previous=np.int32,  # the last instruction that it ran, or NONE
+    resumed=np.bool_,  # what came before the next run is not known
+)
+FRAME = _record(function=np.int32, node=np.int32, caller=np.int32)  # `caller` is a node too
+EXECUTION = _record(
+    loop=np.int32,  # NONE at the bottom of each frame's executions
+    end=np.int32,  # the loops before this one, from `loop` on, are within it
+    trips=np.int64,  # negative if it began unseen
+)
+LOOP_TOTAL = _record(
+    parent=np.int32,
+    end=np.int32,
+    iterations=np.int64,
+    cycles=np.int64,
+    instructions=np.int64,
+    self_cycles=np.int64,
+    unknown=np.bool_,  # unknown code ran in its frame while it was open
+)
+TRIP_BIN = _record(executions=np.int64, least=np.int64, most=np.int64)
+FUNCTION_TOTAL = _record(calls=np.int64, cycles=np.int64)
+OWNER = _record(
+    function=np.int32,  # at which a handler is entered
+    entries=np.int64,
+    instructions=np.int64,
+    cycles=np.int64,
+)
+# An entry of a hash table. A node of the calling-context tree is (parent, function), with its calls
+# and own cycles; an edge is (source, target), with its count.
+PAIR = _record(left=np.int32, right=np.int32, next=np.int32, count=np.int64, cycles=np.int64)
+TABLE = np.dtype([("used", np.int32), ("buckets", np.int32, (1 << BUCKET_BITS,))])
+NODES, EDGES = 0, 1
+TOTAL = _record(
+    task_contexts=np.int32,
+    tasks=np.int32,
+    task=np.int32,  # the owner that ran last, handlers aside
+    idle=np.int64,
+    waits=np.int64,
+)
+
+Records = NDArray[np.void]
+
+
+class State(NamedTuple):
+    total: Records  # one row
+    sites: Records
+    contexts: Records
+    frames: Records  # by context and depth
+    executions: Records  # by context and height
+    loops: Records
+    trips: Records  # by loop and bin
+    functions: Records
+    open_loops: NDArray[np.int32]  # by context and loop: how many executions are open
+    open_functions: NDArray[np.int32]
+    owners: Records
+    tables: Records
+    nodes: Records
+    edges: Records
+
+
+def start(flow: Flow, tasks: int, contexts: int) -> State:
+    """The state before any run."""
+    loops, functions = len(flow.loops) + 1, len(flow.functions) + 1
+    state = State(
+        total=np.zeros(1, TOTAL),
+        sites=_sites(flow),
+        contexts=np.zeros(contexts, CONTEXT),
+        frames=np.zeros((contexts, 64), FRAME),
+        executions=np.zeros((contexts, 64), EXECUTION),
+        loops=np.zeros(loops, LOOP_TOTAL),
+        trips=np.zeros((loops, TRIP_BINS), TRIP_BIN),
+        functions=np.zeros(functions, FUNCTION_TOTAL),
+        open_loops=np.zeros((contexts, loops), np.int32),
+        open_functions=np.zeros((contexts, functions), np.int32),
+        owners=np.zeros(UNKNOWN_OWNER + 1, OWNER),
+        tables=np.zeros(2, TABLE),
+        nodes=np.zeros(2 * UNKNOWN_OWNER, PAIR),
+        edges=np.zeros(1024, PAIR),
+    )
+    state.total["task_contexts"], state.total["task"] = tasks, NONE
+    for field in ("depth", "top", "owner"):
+        state.contexts[field] = NONE
+    state.loops["parent"][:-1], state.loops["end"][:-1] = flow.loops["parent"], loop_ends(flow)
+    state.owners["function"] = UNPLACED
+    state.tables["used"] = UNKNOWN_OWNER, 1  # row 0 is never in a bucket, so 0 ends a chain
+    return state
+
+
+def with_room(state: State, margin: int) -> State:
+    """The same state, with at least `margin` free rows in each stack and hash table."""
+
+    def grown(array: Records, used: int) -> Records:
+        if used + margin < array.shape[-1]:
+            return array
+        larger = np.zeros((*array.shape[:-1], 2 * (used + margin)), array.dtype)
+        larger[..., : array.shape[-1]] = array
+        return larger
+
+    height = int(state.contexts["top"].max())
+    return state._replace(
+        frames=grown(state.frames, height),
+        executions=grown(state.executions, height),
+        nodes=grown(state.nodes, int(state.tables["used"][NODES])),
+        edges=grown(state.edges, int(state.tables["used"][EDGES])),
+    )
+
+
+def _sites(flow: Flow) -> Records:
+    sites = np.zeros(len(flow.instructions) + 1, SITE)
+    for field in ("function", "loop"):
+        sites[field] = np.append(flow.instructions[field], NONE)
+    sites["header"][flow.loops["header"]] = True
+    entries = flow.functions["entry"]
+    sites["entry"][entries[entries != NONE]] = True
+    return sites
