@@ -16,7 +16,7 @@ class Config:
     window: bool = True
 
     # Shared by all instruments.
-    counter_bits: int = 48  # recording stops before the count of cycles outgrows this
+    counter_bits: int = 48  # recording stops when the count of cycles reaches the top bit
     stall_bits: int = 10  # a longer step is split into pieces
     queue_depth: int = 512
     tasks: int = 13
@@ -33,6 +33,7 @@ class Config:
     loop_depth: int = 64  # active loops for each task and handler
     table_sets: int = 256
     table_ways: int = 4
+    spill_depth: int = 16  # evicted rows that can wait for the link
     self_cycles: bool = True
 
     # The sampler.
@@ -57,6 +58,11 @@ class Config:
     @property
     def pc_bits(self) -> int:
         return 32 if self.detailed or self.window else self.code_bits
+
+    @property
+    def guarded(self) -> bool:
+        """Whether the hardware tells the program's code from other code, and sees it change."""
+        return self.pc_bits == 32
 
     @property
     def slot_bits(self) -> int:
@@ -84,6 +90,7 @@ PRESETS = {
         loop_depth=8,
         table_sets=4,
         table_ways=8,
+        spill_depth=2,
         self_cycles=False,
     ),
 }

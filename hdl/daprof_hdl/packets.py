@@ -54,10 +54,11 @@ def counts_layout(config: Config) -> data.StructLayout:
         {
             "executions": config.counter_bits,
             "iterations": config.counter_bits,
-            "weight": config.counter_bits,  # `inherited` + its cycles, modulo the width
+            "weight": config.counter_bits,  # `inherited` + its cycles
             "inherited": config.counter_bits,  # the weight of the loop that it evicted
             "self_cycles": config.counter_bits * config.self_cycles,
             "cut": 1,  # an execution was cut short, or ran deeper than the call stack
+            "clipped": 1,  # so did one that no other of this loop was around: its cycles are off
             "successor": 1,  # it evicted a loop, so may itself have been evicted before
         }
     )
@@ -84,5 +85,9 @@ def summary_layout(config: Config) -> data.StructLayout:
             "lost_steps": config.counter_bits // 3,  # found the queue full
             "lost_rows": config.counter_bits // 3,  # evicted while the link had no room
             "saturated": 1,  # `cycles` ran out of bits, and recording stopped there
+            "recycled": 1,  # there were more tasks than contexts
+            # The span of the words that were stored into code; empty if the first is higher.
+            "written_first": 30 * config.guarded,
+            "written_last": 30 * config.guarded,
         }
     )

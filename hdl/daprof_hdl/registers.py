@@ -49,15 +49,19 @@ class Write(data.Struct):
     number: 16
 
 
-REGISTERS: dict[str, Any] = {
-    "command": Command,
-    "control": Control,
-    "task_variable": unsigned(32),
+WINDOW_REGISTERS: dict[str, Any] = {
     "window_mode": WindowMode,
     "window_start": unsigned(32),
     "window_stop": unsigned(32),
     "window_skip": unsigned(32),  # openings that are not recorded
     "window_count": unsigned(32),  # openings that are, or 0 for all
+}
+
+REGISTERS: dict[str, Any] = {
+    "command": Command,
+    "control": Control,
+    "task_variable": unsigned(32),
+    **WINDOW_REGISTERS,
     **{f"code_start_{n}": CodeStart for n in range(CODE_RANGES)},
     **{f"code_end_{n}": unsigned(32) for n in range(CODE_RANGES)},
 }

@@ -13,12 +13,11 @@ from ..steps import STALLS, step_layout
 class Stepper(wiring.Component):
     """A step is `valid` for one cycle: the first of the next step, since flushes may follow it.
 
-    Leaves `foreign`, `gap` and the mark to others. `finish` must be held until `finished`; it sends
-    the open step and then the last one.
+    Leaves `foreign`, `gap`, `last` and the mark to others. `finish` sends the open step, and
+    ignores the bus while it is held. `next_pc` is `step.pc` one cycle early.
     """
 
     def __init__(self, config: Config) -> None:
-        self._config = config
         super().__init__(
             {
                 "retire": In(Retire),
@@ -27,20 +26,20 @@ class Stepper(wiring.Component):
                 "finish": In(1),
                 "step": Out(step_layout(config)),
                 "valid": Out(1),
+                "next_pc": Out(config.pc_bits),
             }
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         retire, step = self.retire, self.step
+        active = retire.active & ~self.finish
 
         ended = Signal()  # only flushes can still join the step
         flushing = (retire.cause == Cause.FLUSH) & ~retire.valid
         m.d.comb += self.valid.eq(
-            step.cycles.any() & self.finish
-            | retire.active & (ended & ~flushing | step.cycles.all())
+            step.cycles.any() & self.finish | active & (ended & ~flushing | step.cycles.all())
         )
-        active = retire.active & ~self.finish
 
         def count(total: Value, event: Value) -> None:
             m.d.sync += total.eq(Mux(self.valid, 0, total) + (active & event))
@@ -53,12 +52,16 @@ class Stepper(wiring.Component):
         for total, event in zip(step.events, retire.events, strict=True):
             count(total, event)
 
+        m.d.comb += self.next_pc.eq(step.pc)
+        m.d.sync += step.pc.eq(self.next_pc)
         with m.If(active & retire.valid):
+            m.d.comb += self.next_pc.eq(retire.pc)
             m.d.sync += [ended.eq(1), step.retired.eq(retire.kind != Kind.INTERRUPT)]
-            for name in ("pc", "target", "sp", "word", "short", "conditional", "taken", "kind"):
+            for name in ("target", "sp", "word", "short", "conditional", "taken", "kind"):
                 m.d.sync += step[name].eq(getattr(retire, name))
         with m.Elif(self.valid):
-            m.d.sync += [ended.eq(0), step.retired.eq(0), step.pc.eq(step.target)]
+            m.d.comb += self.next_pc.eq(step.target)
+            m.d.sync += [ended.eq(0), step.retired.eq(0)]
             m.d.sync += [step.kind.eq(Kind.NONE), step.conditional.eq(0), step.taken.eq(0)]
 
         self._follow_task(m)

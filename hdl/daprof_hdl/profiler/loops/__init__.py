@@ -1,0 +1,1 @@
+"""DAProf: the loop profiler."""

@@ -1,0 +1,49 @@
+"""Looks up each pc in the loop map."""
+
+from amaranth import Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import In, Out
+
+from ..config import MAP_BANKS, Config
+from ..loop_map import index_of, slot_layout, tag_of
+from ..steps import mark_layout
+
+
+class Marks(wiring.Component):
+    """Gives the `mark` and `slot` of `pc`, which must be `next_pc` of one cycle earlier."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "next_pc": In(config.code_bits),
+                "pc": In(config.code_bits),
+                "mark": Out(mark_layout(config)),
+                "slot": Out(config.slot_bits),
+                "store": In(1),
+                "store_slot": In(config.slot_bits),
+                "store_value": In(slot_layout(config)),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config = self._config
+        marks, slots = 0, 0
+        for bank in range(MAP_BANKS):
+            memory = Memory(shape=slot_layout(config), depth=config.map_slots, init=[])
+            m.submodules[f"bank_{bank}"] = memory
+            write, read = memory.write_port(), memory.read_port()
+            hit = Signal(name=f"hit_{bank}")
+            m.d.comb += [
+                write.addr.eq(self.store_slot),
+                write.data.eq(self.store_value),
+                write.en.eq(self.store & (self.store_slot[len(write.addr) :] == bank)),
+                read.addr.eq(index_of(config, self.next_pc, bank)),
+                hit.eq((read.data.tag == tag_of(config, self.pc)) & read.data.mark.rank.any()),
+            ]
+            marks |= Mux(hit, read.data.mark, 0)
+            slots |= Mux(hit, bank * config.map_slots | index_of(config, self.pc, bank), 0)
+        m.d.comb += [self.mark.eq(marks), self.slot.eq(slots)]
+        return m

@@ -1,0 +1,58 @@
+"""The queue that lets the instruments fall behind the core for a while."""
+
+from amaranth import Module, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.fifo import SyncFIFO, SyncFIFOBuffered
+from amaranth.lib.wiring import In, Out
+
+from ..config import Config
+from ..steps import step_layout
+
+_LARGEST_IN_LOGIC = 32  # a deeper queue needs block RAM, which reads a cycle late
+
+
+class StepQueue(wiring.Component):
+    """Once full, it drops steps until it is empty, pulses `lost` for each, and marks the `gap`.
+
+    While `finish` is held, it adds one last step after all others.
+    """
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "step": In(step_layout(config)),
+                "valid": In(1),
+                "finish": In(1),
+                "steps": Out(stream.Signature(step_layout(config))),
+                "lost": Out(1),
+                "crowded": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        depth = self._config.queue_depth
+        kind = SyncFIFO if depth <= _LARGEST_IN_LOGIC else SyncFIFOBuffered
+        m.submodules.fifo = fifo = kind(width=len(self.step.as_value()), depth=depth)
+
+        dropping, finished = Signal(), Signal()
+        queued = Signal.like(self.step)
+        room = fifo.w_rdy & ~(dropping & fifo.level.any())
+        m.d.comb += [
+            queued.eq(self.step),
+            queued.gap.eq(dropping),
+            queued.last.eq(self.finish & ~self.valid),
+            fifo.w_data.eq(queued),
+            fifo.w_en.eq(room & (self.valid | self.finish & ~finished)),
+            self.lost.eq(self.valid & ~room),
+            self.crowded.eq(fifo.level >= depth - 1),
+            self.steps.payload.eq(fifo.r_data),
+            self.steps.valid.eq(fifo.r_rdy),
+            fifo.r_en.eq(self.steps.ready),
+        ]
+        m.d.sync += [
+            dropping.eq(self.lost | dropping & ~fifo.w_en),
+            finished.eq(self.finish & (finished | fifo.w_en & queued.last)),
+        ]
+        return m
