@@ -145,7 +145,7 @@ class Contexts:
         self.named = setup.task_source != TaskSource.STACK and config.tasks > 1
         self.stacks = [CallStack(config) for _ in range(config.contexts)]
         self.keys = [0] * config.contexts
-        self.current, self.fresh = 0, False
+        self.current, self.fresh = 0, True
         self.tasks_seen = 1
 
     def enter_handler(self):
@@ -170,14 +170,14 @@ class Contexts:
     def place(self, step):
         kind = step["kind"] if step["taken"] else Kind.NONE
         by_name = self.named and self.current < self.config.tasks
+        renamed = by_name and step["task"] != self.keys[self.current]
         stack = self.stacks[self.current]
         if step["kind"] == Kind.INTERRUPT:
             self.enter_handler()
-        elif by_name and kind in (Kind.RETURN, Kind.POP):
-            if step["task"] != self.keys[self.current] and (not stack.frames or stack.rise(step)):
-                self.find(step)
-        elif not by_name and kind not in (Kind.TRAP, Kind.RESUME):
-            self.keys[self.current] = step["sp"]
+        elif renamed and kind in (Kind.RETURN, Kind.POP) and (not stack.frames or stack.rise(step)):
+            self.find(step)
+        elif (self.fresh or not by_name) and kind not in (Kind.TRAP, Kind.RESUME):
+            self.keys[self.current] = step["task"] if by_name else step["sp"]
         if self.fresh:
             self.stacks[self.current] = CallStack(self.config)
         place = {"context": self.current, "fresh": int(self.fresh)}

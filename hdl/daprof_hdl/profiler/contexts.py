@@ -29,7 +29,7 @@ class Contexts(wiring.Component):
                 "commit": In(1),
                 "control": In(Control),
                 "context": Out(range(config.contexts)),
-                "fresh": Out(1),
+                "fresh": Out(1, init=1),
                 "known": Out(1),
                 "recycled": Out(1),  # stays 1 once a new task has displaced another
             }
@@ -94,7 +94,7 @@ class Contexts(wiring.Component):
             with m.If(step.taken & is_kind(step, Kind.TRAP)):
                 m.d.sync += [context.eq(inner), self.fresh.eq(1)]
             with m.Else():
-                m.d.comb += write.en.eq(new | ~prepared & ~by_name)
+                m.d.comb += write.en.eq(new | ~prepared & (self.fresh | ~by_name))
             with m.If(resumes):
                 m.d.sync += [context.eq(probe), self.fresh.eq(new)]
         return m

@@ -1,0 +1,1 @@
+"""What a profiler costs in silicon, and what accuracy that buys."""
