@@ -1,0 +1,1 @@
+"""The PMU: event counters, and samples with a branch buffer and the call stack."""
