@@ -7,15 +7,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 from elftools.common.exceptions import ELFError
 from elftools.construct import ConstructError
 from elftools.elf.constants import P_FLAGS, SH_FLAGS
 from elftools.elf.elffile import ELFFile
+from numpy.typing import NDArray
 
 from daprof.errors import DaprofError
-from daprof.program import arm_abi
+from daprof.program.arm import abi
+from daprof.program.arm.decoder import ArmDecoder
 from daprof.program.flow import Flow
 from daprof.program.lines import Lines
+from daprof.program.listing import Listing
 from daprof.program.symbols import Symbols
 from daprof.program.symtab import SymbolTable
 
@@ -51,7 +55,7 @@ class Program:
             self.segments = list(self._read_segments())
             self.sections: list[Any] = self._read_section_headers()
             self.code_ranges = self._find_code()
-            arm_abi.check(self)
+            abi.check(self)
         except DAMAGE as error:
             raise self._damaged() from error
 
@@ -70,11 +74,31 @@ class Program:
 
     def read(self, address: int, size: int) -> bytes:
         """The file's bytes at a run-time address; fewer than `size` where a segment's data end."""
+        return bytes(self.view(address)[:size])
+
+    def view(self, address: int) -> memoryview:
+        """The file's bytes from a run-time address to the end of its segment's data."""
         for segment in self.segments:
             offset = address - segment.address
             if 0 <= offset < len(segment.data):
-                return segment.data[offset : offset + size]
-        return b""
+                return memoryview(segment.data)[offset:]
+        return memoryview(b"")
+
+    def constant(self, address: int, size: int) -> int | None:
+        """The number at an address among the code, which the program is taken not to change."""
+        if any(low <= address <= high - size for low, high in self.code_ranges):
+            return int.from_bytes(self.read(address, size), "little")
+        return None
+
+    @cached_property
+    def words(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The addresses and the values of all aligned words that are loaded."""
+        addresses, values = [], []
+        for segment in self.segments:
+            data = segment.data[-segment.address % 4 :]
+            values.append(np.frombuffer(data, "<u4", len(data) // 4).astype(np.int64))
+            addresses.append((segment.address + 3 & ~3) + 4 * np.arange(len(data) // 4))
+        return np.concatenate(addresses), np.concatenate(values)
 
     def contents(self, section: Any) -> bytes:
         """The bytes that a section header describes."""
@@ -88,13 +112,17 @@ class Program:
                 return SymbolTable(self.contents(section), names, self.sections)
         return SymbolTable(b"", b"", self.sections)
 
-    @cached_property
+    @property
     def symbols(self) -> Symbols:
-        return Symbols(self.symbol_table, self.code_ranges, self.name)
+        return self._listing.symbols
+
+    @cached_property
+    def _listing(self) -> Listing:
+        return Listing(self, ArmDecoder(self))
 
     @cached_property
     def flow(self) -> Flow:
-        return Flow(self)
+        return Flow(self._listing)
 
     @cached_property
     def lines(self) -> Lines:
@@ -114,11 +142,11 @@ class Program:
 
     def _check_type(self) -> None:
         elf = self.elf
-        if elf["e_machine"] != arm_abi.MACHINE or elf.elfclass != 32:
+        if elf["e_machine"] != abi.MACHINE or elf.elfclass != 32:
             width = "64-bit " if elf.elfclass == 64 else ""
             raise DaprofError(
                 f"{self.name} is a {width}program for {elf.get_machine_arch()}, "
-                f"not for 32-bit ARM. {arm_abi.REBUILD}"
+                f"not for 32-bit ARM. {abi.REBUILD}"
             )
         if not elf.little_endian:
             raise DaprofError(f"{self.name} is big-endian. Build it with -mlittle-endian.")

@@ -5,7 +5,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from daprof.errors import DaprofError
 from daprof.program.symtab import FUNC, GLOBAL, LOCAL, NOTYPE, Symbol, SymbolTable
 
+STUB_REACH = 32  # bytes
 CLONE = re.compile(r"( \(\..*\)|\.(constprop|isra|part|lto_priv|llvm)\..*)$")
 PARAMETERS = re.compile(r"(?<!operator)\((?!anonymous namespace\)).*")
 
@@ -35,7 +36,8 @@ def demangle(name: str) -> str:
 
 class Symbols:
     """`functions` is sorted by address. `called` holds addresses known to start a function: they
-    name code that has no symbol, and tell an assembly routine's label from one inside it."""
+    name code that has no symbol, and tell an assembly routine's label from one inside it. `stubs`
+    are the ends of pieces of code that belong to the function before them, beyond its size."""
 
     def __init__(
         self,
@@ -43,10 +45,12 @@ class Symbols:
         code_ranges: list[tuple[int, int]],
         program_name: str,
         called: Collection[int] = (),
+        stubs: Collection[int] = (),
     ) -> None:
         self._table = table
         self._program_name = program_name
         self.functions = _find_functions(table, code_ranges, called)
+        _attach(self.functions, stubs)
         self._edges, self._owners = _partition(self.functions)
 
     def function_at(self, address: int) -> Function | None:
@@ -145,6 +149,14 @@ def _find_functions(
         for (name, start, size), limit in zip(found, limits, strict=False):
             functions.append(Function(name, start, min(start + size, high) if size else limit))
     return functions
+
+
+def _attach(functions: list[Function], ends: Collection[int]) -> None:
+    starts = [function.start for function in functions]
+    for end in sorted(ends):
+        index = bisect_right(starts, end - 1) - 1
+        if index >= 0 and 0 < end - functions[index].end <= STUB_REACH:
+            functions[index] = replace(functions[index], end=end)
 
 
 def _partition(functions: list[Function]) -> tuple[list[int], list[int]]:
