@@ -6,7 +6,7 @@ class Truncated(ValueError):
 
 
 class Cursor:
-    def __init__(self, data: bytes | memoryview, position: int = 0) -> None:
+    def __init__(self, data: bytes, position: int = 0) -> None:
         self.data = data
         self.position = position
 
@@ -36,3 +36,16 @@ class Cursor:
         start, value = self.position, self.uleb()
         sign = 1 << 7 * (self.position - start) - 1
         return (value ^ sign) - sign
+
+    def string(self) -> str:
+        """Text up to a zero byte."""
+        start, end = self.position, self.data.index(0, self.position)
+        self.position = end + 1
+        return self.data[start:end].decode(errors="replace")
+
+    def length(self) -> tuple[int, int]:
+        """Reads a unit's initial length: gives where the unit ends and the size of its offsets."""
+        length, offset_size = self.unsigned(4), 4
+        if length == 0xFFFF_FFFF:
+            length, offset_size = self.unsigned(8), 8
+        return min(self.position + length, len(self.data)), offset_size

@@ -74,15 +74,16 @@ class Program:
 
     def read(self, address: int, size: int) -> bytes:
         """The file's bytes at a run-time address; fewer than `size` where a segment's data end."""
-        return bytes(self.view(address)[:size])
+        data, offset = self.locate(address)
+        return data[offset : offset + size]
 
-    def view(self, address: int) -> memoryview:
-        """The file's bytes from a run-time address to the end of its segment's data."""
+    def locate(self, address: int) -> tuple[bytes, int]:
+        """The data of the segment at a run-time address, and the address's offset in them."""
         for segment in self.segments:
             offset = address - segment.address
             if 0 <= offset < len(segment.data):
-                return memoryview(segment.data)[offset:]
-        return memoryview(b"")
+                return segment.data, offset
+        return b"", 0
 
     def constant(self, address: int, size: int) -> int | None:
         """The number at an address among the code, which the program is taken not to change."""

@@ -21,9 +21,9 @@ def landing_pads(program: "Program") -> list[tuple[int, int, int]]:
             for place in range(section.sh_addr, section.sh_addr + section.sh_size - 7, 8):
                 function, entry = index.unsigned(4), index.unsigned(4)
                 if entry != CANNOT_UNWIND and not entry & INLINE:
-                    table = program.view(_relative(place + 4, entry))
+                    table = program.locate(_relative(place + 4, entry))
                     with suppress(Truncated):
-                        pads += _call_sites(Cursor(table), _relative(place, function) & ~1)
+                        pads += _call_sites(Cursor(*table), _relative(place, function) & ~1)
     return pads
 
 
