@@ -26,6 +26,7 @@ class Control(data.Struct):
     discover: 1  # look for loops by backward branches everywhere, not only in foreign code
     lossless: 1  # instruments wait for the link; something must pause the core when `crowded`
     task_source: TaskSource
+    jumps_marked: 1  # the map marks every call that only jumps
 
 
 class Command(enum.Enum, shape=1):

@@ -55,7 +55,7 @@ class CallStack(wiring.Component):
         returns = step.taken & is_kind(step, Kind.RETURN, Kind.POP)
         computed = returns | step.taken & is_kind(step, Kind.COMPUTED_JUMP)
         # With no map to name the calls that only jump, a second call at one sp replaces the first.
-        replaces = level & (~self.control.mapped | step.foreign)
+        replaces = level & (~self.control.jumps_marked | step.foreign)
         unwound = Signal()  # the step has ended frames by sp
         deep = (place.depth > config.call_depth) & ~unwound & rise[-1]
         arrives = computed & (step.target == frames.top.address) & (returns | ~rise[-1]) & ~unwound

@@ -26,6 +26,7 @@ class Case:
         setup = self.setup
         control = {"loops": 1, "mapped": setup.mapped, "task_source": setup.task_source}
         control |= {"discover": self.discover, "lossless": self.lossless}
+        control["jumps_marked"] = setup.mapped
         mode = {"start": setup.start is not None, "stop": setup.stop is not None}
         values = {
             "control": pack(Control, control),

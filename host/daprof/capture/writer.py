@@ -1,0 +1,41 @@
+"""Writes a capture as the run goes."""
+
+import json
+import zlib
+from dataclasses import asdict
+from typing import BinaryIO
+
+from daprof.capture import format
+from daprof.capture.contents import Description, Outcome
+from daprof.errors import DaprofError
+
+
+class CaptureWriter:
+    """After each call, the file is a capture that opens."""
+
+    def __init__(self, file: BinaryIO, description: Description, elf: bytes) -> None:
+        self._file = file
+        self.write(format.START.pack(format.MAGIC, format.VERSION))
+        self.write(b"".join(_record(format.DESCRIPTION, json.dumps(description.to_json()).encode())))
+        self.write(b"".join(_record(format.ELF, elf)))
+
+    def write(self, link_bytes: bytes) -> None:
+        self._file.write(link_bytes)
+        self._file.flush()
+
+    def end(self, outcome: Outcome) -> None:
+        self._trail(format.OUTCOME, asdict(outcome))
+
+    def add_sources(self, sources: dict[str, str]) -> None:
+        self._trail(format.SOURCES, sources)
+
+    def _trail(self, name: bytes, value: object) -> None:
+        label, body = _record(name, json.dumps(value).encode())
+        self.write(body + label)
+
+
+def _record(name: bytes, data: bytes) -> tuple[bytes, bytes]:
+    if len(data) > format.LARGEST_RECORD:
+        raise DaprofError(f"A capture's {name.decode().strip()} can take 1 GiB at most.")
+    body = zlib.compress(data, 1)
+    return format.LABEL.pack(name, len(body)), body

@@ -1,0 +1,114 @@
+"""Chooses the loops that the hardware's map holds, and gives each of their marks a slot."""
+
+import random
+from bisect import bisect_right
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from daprof.capture.contents import MappedLoops
+from daprof.program.flow import Flow
+from daprof.program.tables import NONE, Mark
+from daprof_hdl.config import MAP_BANKS, Config
+from daprof_hdl.loop_map import index_of, slot_layout, tag_of
+
+_FULLEST = 0.96  # four-way cuckoo tables fill to about 0.97
+_MOVES = 2000  # for one mark, before the table counts as full
+
+
+@dataclass(frozen=True)
+class LoopMap:
+    slots: dict[int, int]  # the bits of each slot that is not empty
+    loops: MappedLoops
+    jumps_marked: bool
+
+
+def build_loop_map(flow: Flow, config: Config) -> LoopMap:
+    """Holds all loops if it can, and otherwise those of the functions nearest `main`."""
+    groups = _by_function(flow)
+    room = int(MAP_BANKS * config.map_slots * _FULLEST)
+
+    def marks(functions: int, every_jump: bool) -> list[Mark]:
+        loops = [loop for group in groups[:functions] for loop in group]
+        return flow.marks(loops, max_rank=(1 << config.level_bits) - 1, every_jump=every_jump)
+
+    # DAProf alone can do with false frames in functions whose loops it does not hold.
+    count, every_jump = len(groups), True
+    chosen = marks(count, every_jump)
+    while len(chosen) > room or (placed := _place(chosen, config)) is None:
+        room = min(room, len(chosen) - 1)
+        every_jump = config.detailed and len(marks(0, True)) <= room // 2
+        count = bisect_right(range(1, count + 1), room, key=lambda n: len(marks(n, every_jump)))
+        chosen = marks(count, every_jump)
+
+    layout = slot_layout(config)
+    slots = {
+        slot: layout.const(
+            {
+                "mark": {"rank": mark.rank, "header": mark.header, "jump": mark.jump},
+                "tag": tag_of(config, mark.pc),
+            }
+        ).as_bits()
+        for slot, mark in placed.items()
+    }
+    loops = MappedLoops(
+        headers={slot: mark.pc for slot, mark in placed.items() if mark.header},
+        aliased=_aliased(flow, chosen, config),
+        whole=count == len(groups),
+    )
+    return LoopMap(slots, loops, every_jump)
+
+
+def _by_function(flow: Flow) -> list[list[int]]:
+    """Each function's loops, the most wanted first."""
+    groups: dict[int, list[int]] = {}
+    for loop, function in enumerate(flow.loops["function"].tolist()):
+        groups.setdefault(function, []).append(loop)
+
+    def remoteness(function: int) -> tuple[bool, int, int]:
+        distance = NONE if function == NONE else int(flow.functions["distance"][function])
+        return distance == NONE, distance, len(groups[function])
+
+    return [groups[function] for function in sorted(groups, key=remoteness)]
+
+
+def _place(marks: list[Mark], config: Config) -> dict[int, Mark] | None:
+    """Cuckoo insertion. Where it can, it gives no set of the table more loops than ways."""
+    rng = random.Random(0)
+    distinct = {mark.pc % (1 << config.code_bits) >> 1: mark for mark in marks}
+    choices = {
+        mark.pc: [b * config.map_slots + index_of(config, mark.pc, b) for b in range(MAP_BANKS)]
+        for mark in distinct.values()
+    }
+    placed: dict[int, Mark] = {}
+    headers: Counter[int] = Counter()  # in each set
+
+    def crowds(mark: Mark, slot: int) -> bool:
+        replaced = slot in placed and placed[slot].header
+        return mark.header and headers[slot % config.table_sets] - replaced >= config.table_ways
+
+    for homeless in distinct.values():
+        for _ in range(_MOVES):
+            slots = choices[homeless.pc]
+            slots = [slot for slot in slots if not crowds(homeless, slot)] or slots
+            slot = rng.choice([slot for slot in slots if slot not in placed] or slots)
+            evicted, placed[slot] = placed.get(slot), homeless
+            headers[slot % config.table_sets] += homeless.header - bool(evicted and evicted.header)
+            if evicted is None:
+                break
+            homeless = evicted
+        else:
+            return None
+    return placed
+
+
+def _aliased(flow: Flow, marks: list[Mark], config: Config) -> list[int]:
+    """The headers in each function where the hardware may take an instruction for another."""
+    rows = flow.instructions
+    low = rows["pc"].astype(np.int64) % (1 << config.code_bits) >> 1
+    values, counts = np.unique(low, return_counts=True)
+    marked = [mark.pc % (1 << config.code_bits) >> 1 for mark in marks]
+    functions = rows["function"][np.isin(low, np.intersect1d(values[counts > 1], marked))]
+    loops = flow.loops[np.isin(flow.loops["function"], functions)]
+    return rows["pc"][loops["header"]].tolist()
