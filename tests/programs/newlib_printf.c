@@ -1,0 +1,2 @@
+#define FORMAT snprintf
+#include "formats.h"
