@@ -1,9 +1,24 @@
 """The simulated system: the Verilator model of core and caches, over a model of memory."""
 
+import ctypes
+import mmap
+import weakref
+from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum
 
-from .records import Cycles
+import numpy as np
+from numpy.typing import NDArray
+
+from daprof_hdl.soc.debug_registers import CATCH_ALL, DebugRegister, Reason
+
+from .records import WORDS, Cycles
+from .soc_model import load_soc
+
+_ALL_LANES = 0b1111
+
+Commits = NDArray[np.uint64]
+"""For each cycle: the CPSR after it, then the sideband's `early` and `late` register writes."""
 
 
 @dataclass(frozen=True)
@@ -29,14 +44,15 @@ class Stub:
 
 
 class Halt(Enum):
-    SEMIHOSTING = auto()  # at the call; `run` goes on after it
-    BREAKPOINT = auto()  # before the instruction retires
-    STUCK = auto()  # a branch to itself, or a wait for an interrupt, that nothing can end
+    SEMIHOSTING = Reason.SEMIHOSTING  # at the call; `run` goes on after it
+    BREAKPOINT = Reason.BREAKPOINT  # before the instruction retires
+    STUCK = Reason.STUCK  # a branch to itself, or a wait for an interrupt, that nothing can end
+    REQUEST = Reason.REQUEST  # after `request_halt`, between two instructions
     # Each of these halts before the exception is taken; `run` then takes it.
-    UNDEFINED = auto()
-    SYSTEM_CALL = auto()
-    PREFETCH_ABORT = auto()
-    DATA_ABORT = auto()
+    UNDEFINED = Reason.UNDEFINED
+    SYSTEM_CALL = Reason.SYSTEM_CALL
+    PREFETCH_ABORT = Reason.PREFETCH_ABORT
+    DATA_ABORT = Reason.DATA_ABORT
 
 
 @dataclass(frozen=True)
@@ -47,7 +63,12 @@ class Stop:
 
 
 class Soc:
-    """Halted at first. Nothing that the host does takes a cycle or changes a cache tag."""
+    """Halted at first. Nothing that the host does takes a cycle or changes a cache tag.
+
+    Stubs hide the regions under them. Between two calls of `run` with no halt, the core is in
+    mid-instruction: `write` and the registers are out of reach, and `read` may miss the last
+    few stores.
+    """
 
     def __init__(
         self,
@@ -58,37 +79,134 @@ class Soc:
         data_cache: int = 16384,
         peripheral_base: int = 0xF000_0000,
     ) -> None:
-        raise NotImplementedError
+        _check(regions, stubs, peripheral_base)
+        self._model = model = load_soc(instruction_cache, data_cache)
+        self._soc = soc = ctypes.c_void_p(model.soc_new(peripheral_base))
+        weakref.finalize(self, model.soc_delete, soc)
+        self._started = False
+
+        for stub in stubs:
+            values = np.array(stub.values, np.uint32)
+            model.soc_add_stub(
+                soc, stub.base, stub.size, stub.wait_states, values.ctypes, len(values)
+            )
+        self._memories = []
+        for region in regions:
+            pages = mmap.mmap(-1, region.size, flags=mmap.MAP_PRIVATE)
+            memory = np.frombuffer(pages, np.uint8)
+            self._memories.append((region.base, memory))
+            timing = (region.wait_states, region.burst_wait_states)
+            kind = (region.cached, region.writable)
+            model.soc_add_region(soc, region.base, region.size, *timing, *kind, memory.ctypes)
+
+    @property
+    def halted(self) -> bool:
+        return bool(self._model.soc_reason(self._soc))
 
     def read(self, address: int, size: int) -> bytes:
         """Raises IndexError outside the regions, as does `write`."""
-        raise NotImplementedError
+        return b"".join(piece.tobytes() for piece in self._pieces(address, size))
 
     def write(self, address: int, data: bytes) -> None:
-        raise NotImplementedError
+        pieces = list(self._pieces(address, len(data)))
+        if not self._started:  # the caches are empty
+            rest = np.frombuffer(data, np.uint8)
+            for piece in pieces:
+                piece[:], rest = rest[: len(piece)], rest[len(piece) :]
+        elif data:
+            before, after = address % 4, -(address + len(data)) % 4
+            words = np.frombuffer(bytes(before) + data + bytes(after), np.uint32)
+            lanes = np.full(len(words), _ALL_LANES, np.uint8)
+            lanes[0] &= _ALL_LANES << before
+            lanes[-1] &= _ALL_LANES >> after
+            self._debug(DebugRegister.ADDRESS, address)
+            self._model.soc_debug_words(
+                self._soc, DebugRegister.MEMORY, lanes.ctypes, words.ctypes, len(words)
+            )
 
     def register(self, number: int) -> int:
-        """r0 to r14 of the current mode, while halted."""
-        raise NotImplementedError
+        """While halted: r0 to r14 of the current mode, 15 for the pc, 16 for the CPSR."""
+        return self._debug(number)
 
     def set_register(self, number: int, value: int) -> None:
-        raise NotImplementedError
+        self._debug(number, value)
 
     def start(self, entry: int) -> None:
         """Begin at `entry`, bit 0 for Thumb, in supervisor mode with interrupts masked."""
-        raise NotImplementedError
+        self._debug(DebugRegister.CPSR, 0xD3)
+        self._debug(DebugRegister.PC, entry)
 
     def set_breakpoint(self, address: int | None) -> None:
-        raise NotImplementedError
+        self._post(DebugRegister.BREAKPOINT, 0 if address is None else address | 1)
 
     def set_catch(self, halts: set[Halt]) -> None:
         """Choose which exceptions halt the core. At first all four do."""
-        raise NotImplementedError
+        self._post(DebugRegister.CATCH, sum(1 << halt.value for halt in halts) & CATCH_ALL)
+
+    def request_halt(self) -> None:
+        """Make `run` stop within a few instructions. Does nothing if the core is halted."""
+        if not self.halted:
+            self._post(DebugRegister.RUN, 0)
 
     def run(self, cycles: int) -> tuple[Cycles, Stop | None]:
         """Run that many cycles, or until a halt. Returns the retire bus's active cycles."""
-        raise NotImplementedError
+        return self._run(cycles, None)
+
+    def run_with_commits(self, cycles: int) -> tuple[Cycles, Commits, Stop | None]:
+        """As `run`, with what a lockstep check needs."""
+        commits = np.empty((cycles, 3), np.uint64)
+        records, stop = self._run(cycles, commits.ctypes)
+        return records, commits[: len(records)], stop
 
     def console(self) -> bytes:
         """What the program wrote to the UART since the last call."""
-        raise NotImplementedError
+        buffer, text = ctypes.create_string_buffer(4096), bytearray()
+        while count := self._model.soc_console(self._soc, buffer, len(buffer)):
+            text += buffer.raw[:count]
+        return bytes(text)
+
+    def _run(self, cycles: int, commits: object) -> tuple[Cycles, Stop | None]:
+        self._started = True
+        if self.halted:
+            self._debug(DebugRegister.RUN, 1)
+            self._model.soc_tick(self._soc)
+        records = np.empty((cycles, WORDS), np.uint32)
+        count = self._model.soc_run(self._soc, records.ctypes, commits, cycles)
+        return records[:count], self._stop() if self.halted else None
+
+    def _stop(self) -> Stop:
+        halt, pc = Halt(self._debug(DebugRegister.RUN)), self._debug(DebugRegister.PC)
+        if halt is Halt.DATA_ABORT:
+            return Stop(halt, pc, self._debug(DebugRegister.FAULT_ADDRESS))
+        return Stop(halt, pc, pc & ~1 if halt is Halt.PREFETCH_ABORT else 0)
+
+    def _debug(self, register: int, value: int | None = None) -> int:
+        if not self.halted:
+            raise RuntimeError("the core is running; call request_halt() and run() first")
+        lanes = 0 if value is None else _ALL_LANES
+        return self._model.soc_debug(self._soc, register, lanes, value or 0)
+
+    def _post(self, register: int, value: int) -> None:
+        self._model.soc_post(self._soc, register, value)
+
+    def _pieces(self, address: int, size: int) -> Iterator[NDArray[np.uint8]]:
+        end = address + size
+        while address < end:
+            for base, memory in self._memories:
+                if base <= address < base + len(memory):
+                    yield memory[address - base : end - base]
+                    address = base + len(memory)
+                    break
+            else:
+                raise IndexError(f"no memory at {address:#010x}")
+
+
+def _check(regions: list[Region], stubs: list[Stub], peripheral_base: int) -> None:
+    for region in regions:
+        if region.base % 4 or region.size % 4 or region.size <= 0:
+            raise ValueError(f"a region is one or more whole words, unlike {region}")
+    for stub in stubs:
+        if not stub.values:
+            raise ValueError(f"the stub at {stub.base:#010x} has no value to give")
+    if peripheral_base % 4096:
+        raise ValueError(f"the peripherals' base {peripheral_base:#x} is not a multiple of 4096")

@@ -1,0 +1,1 @@
+"""Turns ARM and Thumb instructions into micro-operations."""

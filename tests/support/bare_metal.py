@@ -1,0 +1,69 @@
+"""Builds small bare-metal programs with GNU tools, and runs them on the simulated system."""
+
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from elftools.elf.elffile import ELFFile
+
+from daprof_sim.records import column
+from daprof_sim.soc import Region, Soc
+from tests.support.outside import need
+
+RAM_SIZE = 1 << 21
+FAST_RAM = Region(0, RAM_SIZE, wait_states=0)
+HALT = "svc 0x123456"
+TIMER = 0xF000_0000
+
+
+@dataclass(frozen=True)
+class Image:
+    """Linked at address 0."""
+
+    data: bytes
+    symbols: dict
+
+    def __getitem__(self, name):
+        return self.symbols[name]
+
+    @property
+    def entry(self):
+        return self.symbols["_start"]
+
+
+@cache
+def build(name, source, *flags):
+    need("arm-none-eabi-gcc")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, name).write_text(source)
+        target = ["-mcpu=arm926ej-s", "-nostartfiles", "-Wl,-Ttext=0"]
+        subprocess.run(["arm-none-eabi-gcc", *target, name, *flags], cwd=folder, check=True)
+        subprocess.run(
+            ["arm-none-eabi-objcopy", "-Obinary", "a.out", "bin"], cwd=folder, check=True
+        )
+        with Path(folder, "a.out").open("rb") as file:
+            table = ELFFile(file).get_section_by_name(".symtab")
+            symbols = {symbol.name: symbol["st_value"] for symbol in table.iter_symbols()}
+        return Image(Path(folder, "bin").read_bytes(), symbols)
+
+
+def assemble(source):
+    """`;` separates instructions. The program starts at its top unless it has a `_start`."""
+    start = "" if "_start:" in source else "_start:"
+    text = f".syntax unified; .global _start; {start}\n{source}\n"
+    return build("program.s", text, "-nostdlib", "-Wa,--no-warn")
+
+
+def boot(image, regions=(FAST_RAM,), stubs=(), **settings):
+    soc = Soc(list(regions), list(stubs), **settings)
+    soc.write(0, image.data)
+    soc.start(image.entry)
+    return soc
+
+
+def steps(cycles, *fields):
+    """A tuple of the fields for each step."""
+    ended = cycles[column(cycles, "valid") == 1]
+    return list(zip(*(column(ended, field).tolist() for field in fields), strict=True))
