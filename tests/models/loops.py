@@ -1,0 +1,109 @@
+"""A plain model of the exact profile, from a list of the instructions that ran.
+
+It shares no code with the product, and works another way: each instruction is charged to every
+loop and function that is open. Addresses in its results have the Thumb bit clear.
+"""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from tests.models.natural_loops import Code
+
+
+@dataclass
+class LoopTruth:
+    parent: int | None
+    trips: list = field(default_factory=list)  # the iterations of each execution
+    instructions: int = 0
+    cycles: int = 0
+    self_cycles: int = 0
+
+
+@dataclass
+class FunctionTruth:
+    calls: int = 0
+    instructions: int = 0
+    cycles: int = 0
+    self_cycles: int = 0
+
+
+@dataclass
+class Truth:
+    loops: dict  # by header
+    functions: dict  # by address, or None
+    paths: Counter  # own cycles, by tuple of functions
+
+
+@dataclass
+class Frame:
+    return_address: int | None
+    sp: int
+    function: int | None = None
+    executions: dict = field(default_factory=dict)  # by header: an index into its trips
+
+
+def true_profile(elf, pcs, sps, cost=lambda pc: 1):
+    """`sps` holds sp after each of `pcs`, and `cost` gives an instruction's cycles."""
+    pcs, sps = list(map(int, pcs)), list(map(int, sps))
+    seen = defaultdict(set)
+    for pc, following in pairwise(pcs):
+        seen[pc].add(following)
+    code = Code(elf, dict(seen))
+    entries = {pcs[0], *filter(code.is_entry, set(pcs))}
+    for pc in seen:
+        if code.at(pc).kind == "call":
+            entries |= seen[pc] - {code.at(pc).following}
+    bodies = code.loops(entries)
+
+    loops, functions, paths = {}, defaultdict(FunctionTruth), Counter()
+    stack, called = [Frame(None, 1 << 32)], False
+    for pc, sp, target in zip(pcs, sps, [*pcs[1:], None], strict=True):
+        frame, function = stack[-1], code.function(pc)
+        if called or (code.is_entry(pc) and function != frame.function):
+            functions[function].calls += 1
+        frame.function = function
+        frame.executions = {h: n for h, n in frame.executions.items() if pc in bodies[h]}
+        if pc in bodies:
+            loop = loops.get(pc) or loops.setdefault(pc, LoopTruth(_parent(bodies, pc)))
+            if pc not in frame.executions:
+                frame.executions[pc] = len(loop.trips)
+                loop.trips.append(0)
+            loop.trips[frame.executions[pc]] += 1
+
+        cycles, path = cost(pc), tuple(frame.function for frame in stack)
+        paths[path] += cycles
+        functions[function].instructions += 1
+        functions[function].self_cycles += cycles
+        for caller in set(path):
+            functions[caller].cycles += cycles
+        for header in {header for frame in stack for header in frame.executions}:
+            loops[header].instructions += 1
+            loops[header].cycles += cycles
+        if frame.executions:
+            loops[min(frame.executions, key=lambda h: len(bodies[h]))].self_cycles += cycles
+
+        called = target is not None and _transfer(code, stack, pc, sp, target)
+    return Truth({header & ~1: loop for header, loop in loops.items()}, dict(functions), paths)
+
+
+def _parent(bodies, header):
+    around = [other for other, body in bodies.items() if other != header and header in body]
+    return min(around, key=lambda other: len(bodies[other])) & ~1 if around else None
+
+
+def _transfer(code, stack, pc, sp, target):
+    """Change the stack for the step from `pc` to `target`, and tell whether it is a call."""
+    following, kind, conditional, _ = code.at(pc)
+    if kind in (None, "jump") or (conditional and target == following):
+        return False
+    if kind == "call":
+        stack.append(Frame(following, sp))
+        return True
+    if target == stack[-1].return_address and sp >= stack[-1].sp:
+        stack.pop()
+    elif not code.is_entry(target) and code.function(target) != code.function(pc):
+        # longjmp, a thrown exception, or a helper that returns past a table
+        while len(stack) > 1 and stack[-1].sp <= sp:
+            stack.pop()
+    return False
