@@ -162,7 +162,7 @@ class Program:
             )
 
     def _needs_dynamic_linker(self) -> bool:
-        elf = self.elf
+        elf: Any = self.elf
         return (
             any(elf.iter_segments("PT_INTERP"))
             or any(any(s.iter_tags("DT_NEEDED")) for s in elf.iter_segments("PT_DYNAMIC"))

@@ -65,7 +65,7 @@ class Lines:
     def frames(self, address: int) -> list[Frame]:
         """Innermost first, as `addr2line -f -i -C` prints them. Never empty. The last has the name
         of the symbol that holds the code."""
-        address &= ~1
+        address = int(address) & ~1
         file, line = self.locate([address])[0].item()
         path = self.files[file] if file >= 0 else None
         frames, outermost = [], None

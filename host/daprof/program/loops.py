@@ -100,7 +100,8 @@ class _Nest:
         children: Successors = [[] for _ in self._graph]
         for node, parent in dominator.items():
             children[parent].append(node)
-        order, pending = [], [root]
+        order: list[int] = []
+        pending = [root]
         position, extent = [0] * (root + 1), [1] * (root + 1)
         while pending:
             node = pending.pop()

@@ -54,7 +54,7 @@ class Symbols:
         self._edges, self._owners = _partition(self.functions)
 
     def function_at(self, address: int) -> Function | None:
-        index = self._owners[bisect_right(self._edges, address & ~1)]
+        index = self._owners[bisect_right(self._edges, int(address) & ~1)]
         return self.functions[index] if index >= 0 else None
 
     def indices(self, addresses: ArrayLike) -> NDArray[np.int32]:
@@ -70,7 +70,7 @@ class Symbols:
         """The address of a function or variable, Thumb bit clear. A C++ name needs its parameters
         only when it is overloaded, and a compiler's clone answers to its original's name."""
         exact = {s.address for s in self._table.symbols if s.name == name}
-        found = sorted(exact or self._spellings.get(name) or self._short_names.get(name, ()))
+        found = sorted(exact or self._spellings.get(name) or self._short_names.get(name, set()))
         if len(found) == 1:
             return found[0]
         if found:

@@ -32,11 +32,12 @@ def check(program: "Program") -> None:
 
 
 def _attributes(program: "Program") -> dict[str, Any]:
+    elf: Any = program.elf
     return {
         attribute.tag: attribute.value
         for index, header in enumerate(program.sections)
         if header.sh_type == "SHT_ARM_ATTRIBUTES"
-        for vendor in program.elf.get_section(index).iter_subsections("aeabi")
+        for vendor in elf.get_section(index).iter_subsections("aeabi")
         for scope in vendor.iter_subsubsections("TAG_FILE")
         for attribute in scope.iter_attributes()
     }

@@ -105,7 +105,7 @@ class Index:
             return None
         symbols = self._program.symbol_table.symbols
         names = {s.name.split(".")[0] for s in symbols if s.address == 0 and s.in_code}
-        found = []
+        found: list[tuple[bool, int, int, Scope | None]] = []
         for index, source in enumerate(self.sources):
             limit = min(high, self._lowest)
             ends = sorted(end for start, end in source.ranges if not start and end <= limit)
