@@ -31,7 +31,7 @@ class FunctionTruth:
 @dataclass
 class Truth:
     loops: dict  # by header
-    functions: dict  # by address, or None
+    functions: dict  # by address
     paths: Counter  # own cycles, by tuple of functions
 
 
@@ -60,7 +60,7 @@ def true_profile(elf, pcs, sps, cost=lambda pc: 1):
     stack, called = [Frame(None, 1 << 32)], False
     for pc, sp, target in zip(pcs, sps, [*pcs[1:], None], strict=True):
         frame, function = stack[-1], code.function(pc)
-        if called or (code.is_entry(pc) and function != frame.function):
+        if (called and not code.is_stub(pc)) or (code.is_entry(pc) and function != frame.function):
             functions[function].calls += 1
         frame.function = function
         frame.executions = {h: n for h, n in frame.executions.items() if pc in bodies[h]}
@@ -100,7 +100,7 @@ def _transfer(code, stack, pc, sp, target):
     if kind == "call":
         stack.append(Frame(following, sp))
         return True
-    if target == stack[-1].return_address and sp >= stack[-1].sp:
+    if target == stack[-1].return_address and kind == "return":
         stack.pop()
     elif not code.is_entry(target) and code.function(target) != code.function(pc):
         # longjmp, a thrown exception, or a helper that returns past a table

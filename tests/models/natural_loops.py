@@ -14,7 +14,7 @@ import capstone
 from elftools.elf.elffile import ELFFile
 
 CONDITION = "(eq|ne|hs|lo|mi|pl|vs|vc|hi|ls|ge|lt|gt|le)?"
-TRANSFER = re.compile(f"(blx|bx|bl|b|pop|ldm(?:..)??|ldr|mov|add|sub)s?{CONDITION}")
+TRANSFER = re.compile(f"(blx|bx|bl|b|pop|ldm(?:..)??|ldr|movs?|adds?|subs?){CONDITION}")
 
 
 class Instruction(NamedTuple):
@@ -44,7 +44,9 @@ class Code:
         self.names, sizes = {}, defaultdict(int)
         self.mapping = sorted((s["st_value"], s.name[1]) for s in symbols if s.name[:1] == "$")
         for symbol in symbols:
-            if symbol["st_info"]["type"] == "STT_FUNC":
+            kind, binding = symbol["st_info"]["type"], symbol["st_info"]["bind"]
+            public = binding != "STB_LOCAL" and not self.is_data(symbol["st_value"])
+            if kind == "STT_FUNC" or public:
                 start = symbol["st_value"] & ~1
                 self.names[start] = symbol.name
                 sizes[start] = max(sizes[start], symbol["st_size"])
@@ -52,14 +54,18 @@ class Code:
         self.sizes = sizes
 
     def _function(self, pc):
-        """The start of the last symbol that holds `pc`."""
+        """The start of the last symbol that holds `pc`, or else of the last one before it."""
         before = self.starts[: bisect_right(self.starts, pc & ~1)]
-        if before and not self.sizes[before[-1]]:
-            return before[-1]
-        return next((s for s in reversed(before) if pc & ~1 < s + self.sizes[s]), None)
+        holders = (s for s in reversed(before) if pc & ~1 < s + self.sizes[s])
+        return next(holders, before[-1]) if self.sizes[before[-1]] else before[-1]
 
     def is_entry(self, pc):
         return pc & ~1 in self.names
+
+    def is_stub(self, pc):
+        """Thumb code calls through a register by a `bl` to a nearby `bx`."""
+        _, mnemonic, operands = self._text(pc)
+        return mnemonic == "bx" and operands not in ("lr", "pc") and not self.is_entry(pc)
 
     def read(self, address, size):
         for start, data in self.sections:
@@ -86,7 +92,7 @@ class Code:
         if name in ("b", "bl", "blx") and operands.startswith("#"):
             target = int(operands[1:], 0) | (pc & 1) ^ (name == "blx")
             far = self.function(target) == self.function(pc) and not self.is_entry(target)
-            kind = "jump" if name == "b" or far else "call"
+            kind = "jump" if name == "b" or (far and not self.is_stub(target)) else "call"
             return Instruction(following, kind, conditional, target)
         if name == "bx" and operands == "pc":
             return Instruction(following, "jump", conditional, pc + 4 & ~3)

@@ -60,7 +60,7 @@ def analyse(program, *chunks, timing=True, costs=None, detail=False):
 
 
 def assert_equal_to_model(profile, truth, timing=True):
-    """The model knows no irreducible regions, and has no names for code without a typed symbol."""
+    """The model knows no irreducible regions."""
     _check_loops(profile, truth, timing)
     _check_functions(profile, truth, timing)
 
@@ -83,20 +83,14 @@ def _check_loops(profile, truth, timing):
 
 
 def _check_functions(profile, truth, timing):
-    typed = {row.address: row for row in profile.functions if row.address in truth.functions}
-    assert typed.keys() | {None} == truth.functions.keys() | {None}
-    typed.pop(None, None)
-    for address, row in typed.items():
+    rows = {row.address: row for row in profile.functions}
+    assert rows.keys() == truth.functions.keys()
+    for address, row in rows.items():
         true = asdict(truth.functions[address])
         true |= {} if timing else {"cycles": None, "self_cycles": None}
         assert {name: getattr(row, name) for name in true} == true, row.name
 
-    names = {address: row.name for address, row in typed.items()}
-    known, whole = set(names.values()), truth.paths.total()
-    found, expected = Counter(), Counter()
-    for path in profile.paths:
-        stack = tuple(name if name in known else None for name in path.stack)
-        found[stack] += round(path.share * whole)
+    whole, expected = truth.paths.total(), Counter()
     for stack, cycles in truth.paths.items():
-        expected[tuple(map(names.get, stack))] += cycles
-    assert found == expected
+        expected[tuple(rows[address].name for address in stack)] += cycles
+    assert {tuple(path.stack): round(path.share * whole) for path in profile.paths} == expected

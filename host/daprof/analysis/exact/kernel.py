@@ -252,7 +252,8 @@ def _enter_function(s: State, c: int, site: np.void, executed: bool) -> None:
     context, function = s.contexts[c], site["function"]
     depth = context["depth"]
     called = s.frames[c, depth]["function"] == UNPLACED and not context["resumed"]
-    called = called and (depth == 0 or s.frames[c, depth - 1]["function"] != function)
+    if called and depth:
+        called = s.frames[c, depth - 1]["function"] != function and not site["stub"]
     _replace_function(s, c, function)
     if executed and (called or site["entry"]):
         s.functions[function]["calls"] += 1

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from daprof.analysis.loop_rows import loop_ends
 from daprof.program.flow import Flow
 from daprof.program.tables import NONE
+from daprof_hdl.retire import Kind
 
 MAX_PATHS = 100_000
 MAX_PATH_DEPTH = 256
@@ -38,6 +39,7 @@ SITE = _record(
     loop=np.int32,  # the innermost
     header=np.bool_,
     entry=np.bool_,  # of its function
+    stub=np.bool_,  # a jump to a register, by which a function anywhere near makes its calls
     rise=np.int64,  # how much more often it ran than the instruction before it
     cycles=np.int64,  # of the runs that began here
 )
@@ -158,6 +160,7 @@ def _sites(flow: Flow) -> Records:
     for field in ("function", "loop"):
         sites[field] = np.append(flow.instructions[field], NONE)
     sites["header"][flow.loops["header"]] = True
+    sites["stub"][:-1] = flow.instructions["kind"] == Kind.COMPUTED_JUMP.value
     entries = flow.functions["entry"]
     sites["entry"][entries[entries != NONE]] = True
     return sites
