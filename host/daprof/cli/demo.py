@@ -1,0 +1,18 @@
+"""`daprof demo`."""
+
+from argparse import Namespace
+
+from daprof.api import run
+from daprof.report.comparison import render_comparison
+from daprof.report.terminal import render_text
+
+WORKLOAD = "jpeg"
+
+
+def main(arguments: Namespace) -> int:
+    print(f"Simulating the workload {WORKLOAD} on the ARM9-like core, with the profiler beside it.\n", flush=True)
+    capture = run(WORKLOAD)
+    exact = capture.profile()
+    print(f"\n{render_text(exact, top=8)}\n\n{render_comparison(capture.profile('table'), exact)}")
+    print("\nNow try your own program: daprof run firmware.elf")
+    return exact.summary.exit_status or 0
