@@ -91,6 +91,11 @@ def sample_layout(config: Config) -> data.StructLayout:
             "number": NUMBER_BITS,  # of samples sent before this one; wraps
             "cause": Cause,  # of the cycle, if the event is CYCLES or BACKEND_BOUND
             "foreign": 1,
+            # The step's own, from which samples of cycles also tell where these events happen.
+            "cycles": config.stall_bits,
+            "fetch_misses": 3,
+            "data_misses": 3,
+            "taken_branches": 1,
             "context": range(config.contexts),
             "frames": range(config.call_depth + 1),
             "deeper": 1,  # there are more frames than the hardware stores

@@ -23,8 +23,9 @@ class ErrorBars:
     """Half the width of the 95% interval around each of a row's sampled figures."""
 
     cycles: int | None
-    self_cycles: int
+    self_cycles: int | None
     topdown: TopDown | None
+    events: dict[str, int] | None = None
 
 
 @dataclass(kw_only=True)
@@ -51,6 +52,7 @@ class Summary:
     topdown: TopDown | None = None
     counters: dict[str, int] | None = None  # the PMU's, by event name
     samples: int | None = None
+    sample_event: str | None = None  # sampled paths' shares are of this event
 
 
 @dataclass(kw_only=True)
@@ -72,6 +74,7 @@ class Loop:
     cycles_bound: int | None = None  # if inexact, the most that `cycles` can be
     topdown: TopDown | None = None  # shares of `self_cycles`
     error: ErrorBars | None = None
+    events: dict[str, int] | None = None  # its own, by event name, as estimated from samples
     trips: list[Trips] | None = None
 
 
@@ -86,6 +89,7 @@ class Function:
     basis: Basis
     topdown: TopDown | None = None  # shares of `self_cycles`
     error: ErrorBars | None = None
+    events: dict[str, int] | None = None  # its own, by event name, as estimated from samples
 
 
 @dataclass(kw_only=True)
@@ -149,7 +153,7 @@ class HotTrace:
     head: int
     blocks: list[int]
     instructions: int
-    share: float  # of all cycles; replayed when the capture has timing
+    share: float | None  # of all cycles; replayed when the capture has timing
     replayed: bool
     function: str | None  # of the head
     source: list[str]  # file:line along it, without repeats

@@ -82,6 +82,8 @@ def check(samples, placed, config):
         found["stack"] = samples.stacks[samples.stack[n]]
         found["branches"] = list(pairs)[: samples.branches[n]]
         assert found == truth[at], f"sample {n}, step {at}"
+        for event, counts in samples.step_counts.items():
+            assert counts[n] == amount(placed[at][0], event)
         cause = cause_of(placed[at][0], samples.event, totals[at] - 1 - position)
         assert cause in (None, Cause(samples.cause[n])), f"sample {n}, step {at}"
     ends = list(accumulate(samples.weight.tolist()))

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from amaranth.lib import data
@@ -53,6 +54,7 @@ LONGEST_PERIOD = 1 << UNIT_BITS + MAX_SHIFT
 MISSING = -1
 """In a stack, a frame that a lost packet held, or the frames past the hardware's depth."""
 
+_STEP_EVENTS = (Event.CYCLES, Event.FETCH_MISSES, Event.DATA_MISSES, Event.TAKEN_BRANCHES)
 _SNAPSHOT = data.Layout.cast(Snapshot)
 
 
@@ -91,6 +93,7 @@ class Samples:
     sp: NDArray[np.int64]
     foreign: NDArray[np.bool_]
     cause: NDArray[np.int64]  # the value of a Cause, if the event is made of cycles
+    step_counts: dict[Event, NDArray[np.int64]]  # of cycles and a few events, in the sampled step
     context: NDArray[np.int64]
     stack: NDArray[np.int64]  # an index into `stacks`
     stacks: list[tuple[int, ...]]  # return addresses, outermost first
@@ -103,9 +106,25 @@ class Samples:
     final: bool  # that snapshot is from the end of the recording
     lost: int  # samples that were sent but did not arrive intact
     dropped: int  # about how many found the link full; later ones carry their weight
+    link_bytes: int
 
     def __len__(self) -> int:
         return len(self.pc)
+
+    @cached_property
+    def estimates(self) -> dict[Event, NDArray[np.float64]]:
+        """For each event that these samples can place, how many of it each stands for."""
+        weight = self.weight.astype(np.float64)
+        estimates = {self.event: weight}
+        if self.event in (Event.CYCLES, Event.BACKEND_BOUND):
+            for cause in Cause if self.event is Event.CYCLES else BACKEND:
+                estimates[CAUSE_EVENTS[cause]] = weight * (self.cause == cause.value)
+        if self.event is Event.CYCLES:
+            backend = np.isin(self.cause, [cause.value for cause in BACKEND])
+            estimates[Event.BACKEND_BOUND] = weight * backend
+            for event, count in self.step_counts.items():
+                estimates[event] = weight * count / self.step_counts[Event.CYCLES]
+        return estimates
 
 
 def read_samples(packets: Iterable[Packet], config: Config) -> Samples:
@@ -115,10 +134,11 @@ def read_samples(packets: Iterable[Packet], config: Config) -> Samples:
     """
     layout = sample_layout(config)
     size = size_in_bytes(layout)
-    payloads, snapshot = [], None
+    payloads, snapshot, link_bytes = [], None, 0
     for packet in packets:
         if packet.kind is PacketKind.SAMPLE:
             payloads.append(packet.payload)
+            link_bytes += packet.link_bytes
         elif packet.kind is PacketKind.COUNTERS:
             _expect(len(packet.payload) == size_in_bytes(_SNAPSHOT))
             snapshot = _SNAPSHOT.from_bits(int.from_bytes(packet.payload, "little"))
@@ -155,6 +175,7 @@ def read_samples(packets: Iterable[Packet], config: Config) -> Samples:
         sp=field["sp"],
         foreign=field["foreign"] > 0,
         cause=_causes(event, field["cause"]),
+        step_counts={event: field[event.name.lower()] for event in _STEP_EVENTS},
         context=field["context"],
         stack=stack,
         stacks=stacks,
@@ -164,6 +185,7 @@ def read_samples(packets: Iterable[Packet], config: Config) -> Samples:
         counters=counters,
         final=snapshot is not None and bool(snapshot.status.final),
         lost=lost,
+        link_bytes=link_bytes,
         dropped=int(np.sum(np.maximum(0, weight // period - 1))),
     )
 

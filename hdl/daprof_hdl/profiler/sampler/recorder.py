@@ -95,7 +95,8 @@ class Recorder(wiring.Component):
         for name, value in {
             "pc": Mux(interrupt, step.target, step.pc),
             "sp": sp_before,
-            "foreign": step.foreign,
+            "taken_branches": step.taken & step.retired,
+            **{name: step[name] for name in ("foreign", "cycles", "fetch_misses", "data_misses")},
             **{name: getattr(self, name) for name in ("block", "offset", "shift")},
         }.items():
             fields[name] = Signal(len(value), name=f"sample_{name}", reset_less=True)

@@ -1,0 +1,1 @@
+"""Scores each instrument against the exact trace."""
