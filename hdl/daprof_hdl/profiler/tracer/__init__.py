@@ -1,0 +1,1 @@
+"""The tracer: predicts each step, and sends what it got wrong."""

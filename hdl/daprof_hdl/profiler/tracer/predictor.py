@@ -1,0 +1,141 @@
+"""The tracer's second stage."""
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from ... import trace
+from ...config import Config
+from ...registers import Control
+from ...steps import STALLS
+from .stages import Misses, Role, Stage
+from .table import Banks, Table
+
+
+class Predictor(wiring.Component):
+    """Passes each step on two stages later, with the guesses about it that were `misses`.
+
+    A sync changes to the tables' other banks, which must be `swept`.
+    """
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "before": In(Stage(config)),
+                "control": In(Control),
+                "after": Out(Stage(config)),
+                "misses": Out(Misses),
+                "swept": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        before, after = self.before, self.after
+        self._middle = middle = Stage(self._config).create()
+        misses = Signal(Misses)
+        m.d.comb += before.advance.eq(after.advance)
+        with m.If(after.advance):
+            m.d.sync += self.misses.eq(misses)
+            for name in ("valid", "step", "place", "role", "operation"):
+                m.d.sync += getattr(middle, name).eq(getattr(before, name))
+                m.d.sync += getattr(after, name).eq(getattr(middle, name))
+
+        tables = {
+            "directions": self._directions(m, middle.role, misses.direction),
+            "operations": self._operations(m, middle.role, misses.operation),
+            "targets": self._targets(m, middle.role, misses.target),
+            "stalls": self._stalls(m, middle.role, misses.stalls),
+        }
+        banks = self._sweep(m, Cat(table.store_state for table in tables.values()).any())
+        for name, table in tables.items():
+            m.submodules[name] = table
+            m.d.comb += [table.advance.eq(after.advance), table.banks.eq(banks)]
+        return m
+
+    def _sweep(self, m: Module, storing: Value) -> Signal:
+        banks = Signal(Banks)
+        # These describe the memories, which a reset does not clear.
+        bank = Signal(reset_less=True)
+        cleared = Signal(len(banks.slot) + 1, init=1 << len(banks.slot), reset_less=True)
+        m.d.comb += [
+            self.swept.eq(cleared[-1]),
+            banks.read.eq(bank ^ self.before.role.sync),
+            banks.write.eq(bank),
+            banks.sweep.eq(~self.swept & ~storing),
+            banks.slot.eq(cleared),
+        ]
+        with m.If(self.after.advance & self.before.role.sync):
+            m.d.sync += [bank.eq(~bank), cleared.eq(0)]
+        with m.Elif(banks.sweep):
+            m.d.sync += cleared.eq(cleared + 1)
+        return banks
+
+    def _directions(self, m: Module, role: Role, miss: Value) -> Table:
+        before, taken = self.before, self._middle.step.taken
+        table = Table(trace.DIRECTION_BITS, 2)
+        kept = Signal.like(table.slot)
+        history = Mux(before.role.sync, 0, kept)
+        with m.If(before.advance):
+            moved = trace.next_history(history, before.step.taken)
+            m.d.sync += kept.eq(Mux(before.role.conditional, moved, history))
+
+        counter = table.state ^ trace.FIRST_COUNTER
+        m.d.comb += [
+            table.slot.eq(trace.direction_slot(before.step.pc, history)),
+            table.new_state.eq(
+                Cat(~counter[0], counter[0] ^ counter[1] ^ ~taken) ^ trace.FIRST_COUNTER
+            ),
+            table.store_state.eq(role.conditional & (counter != taken.replicate(2))),
+            miss.eq(role.conditional & (counter[1] != taken)),
+        ]
+        return table
+
+    def _operations(self, m: Module, role: Role, miss: Value) -> Table:
+        table = Table(trace.OPERATION_BITS, trace.KEPT_OPERATION_BITS)
+        m.d.comb += [
+            table.slot.eq(trace.operation_slot(self.before.step.pc)),
+            table.new_state.eq(self._middle.operation),
+            table.store_state.eq(miss),
+            miss.eq(role.operates & (table.state != self._middle.operation)),
+        ]
+        return table
+
+    def _targets(self, m: Module, role: Role, miss: Value) -> Table:
+        before, middle = self.before, self._middle
+        table = Table(trace.TARGET_BITS, 1, 32)
+        kept = Signal.like(table.slot)
+        path = Mux(before.role.sync, 0, kept)
+        with m.If(before.advance):
+            strays = before.role.operates & (before.operation & trace.STRAYS).any()
+            m.d.sync += kept.eq(Mux(strays, trace.next_path(path, before.step.target), path))
+
+        wrong = ~table.state | (table.value != middle.step.target)
+        m.d.comb += [
+            table.slot.eq(trace.target_slot(before.step.pc, path)),
+            table.new_state.eq(1),
+            table.new_value.eq(middle.step.target),
+            table.store_state.eq(miss),
+            table.store_value.eq(miss),
+            miss.eq(role.operates & (middle.operation & trace.STRAYS).any() & wrong),
+        ]
+        return table
+
+    def _stalls(self, m: Module, role: Role, miss: Value) -> Table:
+        stalls = [self._middle.step.stalls[cause.name.lower()] for cause in STALLS]
+        low = Cat(count[: trace.KEPT_STALL_BITS] for count in stalls)
+        high = Cat(count[trace.KEPT_STALL_BITS :] for count in stalls)
+        table = Table(trace.STALL_BITS, 2, len(low))
+        guessed, steady = role.walked & (table.state != trace.EMPTY), table.state == trace.STEADY
+        wrong = high.any() | Mux(guessed, table.value != low, low.any())
+        learns = self.control.timing & role.walked
+        m.d.comb += [
+            table.slot.eq(trace.stall_slot(self.before.step.pc, self.before.step.taken)),
+            table.new_state.eq(Mux(wrong, trace.WEAK, trace.STEADY)),
+            table.new_value.eq(low),
+            table.store_state.eq(learns & (wrong | ~steady)),
+            table.store_value.eq(learns & ~steady),
+            miss.eq(self.control.timing & role.traced & wrong),
+        ]
+        return table

@@ -1,0 +1,1 @@
+"""Follows a program through its TRACE packets."""
