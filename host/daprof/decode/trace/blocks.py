@@ -93,7 +93,7 @@ def _transfer(
         push_frame(context, call_depth, np.int64(row["next"]), not row["jump"])
         run["flags"] |= CALLS * (not row["jump"])
     elif context["beyond"] and kind != _CALL:
-        run["pops"] = pop_beyond(context, target, kind == _RETURN or kind == _POP)  # noqa: PLR1714
+        run["pops"] = pop_beyond(context, target, kind in (_RETURN, _POP))
     return target
 
 

@@ -39,7 +39,7 @@ def charge_stalls(
         run, pace = runs[number], walk["paces"][number]
         if pace > AS_NONE:
             continue
-        first, steps = np.int64(run["first"]), max(np.int64(run["count"]), 1)
+        first, steps = int(run["first"]), max(int(run["count"]), 1)
         stalled = idle = 0
         for step in range(steps):
             index = first + step if first >= 0 else len(rows)
