@@ -45,7 +45,7 @@ async def timing_of_unruly_steps_under_back_pressure(dut):
 @test
 async def overflow_drops_whole_steps_and_resumes(dut):
     await start(dut, flow=1, timing=1)
-    payloads = await record(dut, random_steps(4, 1400, unruly=True), 1, idle=0.9, busy=0.95)
+    payloads = await record(dut, random_steps(4, 6000, unruly=True), 1, busy=0.3)
     assert any(map(overflowed, payloads[:-1]))
 
 

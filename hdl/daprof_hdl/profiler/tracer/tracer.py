@@ -5,7 +5,6 @@ steps ► classifier ► predictor ► composer ► messages ► splitter ► co
 
 from amaranth import Module, Mux, Signal
 from amaranth.lib import wiring
-from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.utils import ceil_log2
 
 from ... import trace
@@ -17,6 +16,7 @@ from .classifier import Classifier
 from .coder import Byte, Coder
 from .composer import Composer, most_messages
 from .predictor import Predictor
+from .ring import Ring
 from .splitter import Splitter
 from .stages import message_layout, operation_bits
 
@@ -53,44 +53,39 @@ class Tracer(wiring.Component):
         m.submodules.composer = composer = Composer(config, periods)
         m.submodules.splitter = splitter = Splitter(config)
         m.submodules.coder = coder = Coder()
-        # Each has an output register besides its memory, whose depth is a power of two.
-        m.submodules.messages = messages = SyncFIFOBuffered(
-            width=message_layout(config).size,
-            depth=(1 << ceil_log2(_BURST + most_messages(config))) + 1,
-        )
-        m.submodules.buffer = buffer = SyncFIFOBuffered(
-            width=Byte.as_shape().size, depth=(1 << ceil_log2(longest_packet(config, periods))) + 1
-        )
+        waiting = ceil_log2(_BURST + most_messages(config))
+        m.submodules.messages = messages = Ring(message_layout(config), waiting)
+        m.submodules.buffer = buffer = Ring(Byte, ceil_log2(longest_packet(config, periods)))
         wiring.connect(m, wiring.flipped(self.steps), classifier.steps)
         wiring.connect(m, classifier.stage, predictor.before)
         wiring.connect(m, predictor.after, composer.stage)
-        wiring.connect(m, composer.messages, messages.w_stream)
-        wiring.connect(m, messages.r_stream, splitter.messages)
+        wiring.connect(m, composer.messages, messages.head)
+        wiring.connect(m, messages.tail, splitter.messages)
         wiring.connect(m, splitter.numbers, coder.numbers)
-        wiring.connect(m, coder.bytes, buffer.w_stream)
+        wiring.connect(m, coder.bytes, buffer.head)
         for block in (classifier, predictor, composer, splitter):
             m.d.comb += block.control.eq(self.control)
 
-        packets = Signal(range(buffer.depth))  # whole ones, in the buffer
-        byte, octets = Byte(buffer.r_data), self.octets
+        packets = Signal.like(buffer.level)  # whole ones, in the buffer
+        byte, octets = buffer.tail.payload, self.octets
         arrives = coder.bytes.valid & coder.bytes.ready & coder.bytes.payload.last
         leaves = octets.valid & octets.ready & byte.last
         with m.If(arrives != leaves):
             m.d.sync += packets.eq(packets + Mux(arrives, 1, -1))
-        m.d.sync += composer.crowded.eq(
-            messages.level >= messages.depth - most_messages(config) - 3
-        )
+        # There is room for one step's messages and for closing its packet, though this is late.
+        room = most_messages(config) + 4
+        m.d.sync += composer.crowded.eq(messages.level >= (1 << waiting) - room)
         m.d.comb += [
             classifier.swept.eq(predictor.swept),
             classifier.resync.eq(composer.resync),
             classifier.finished.eq(composer.finished),
             composer.misses.eq(predictor.misses),
             composer.swept.eq(predictor.swept),
-            composer.drained.eq(~messages.level.any() & ~coder.busy & ~packets.any()),
+            composer.drained.eq(messages.empty & ~coder.busy & buffer.empty),
             octets.payload.byte.eq(byte.byte),
             octets.payload.last.eq(byte.last),
             octets.payload.kind.eq(PacketKind.TRACE),
-            octets.valid.eq(buffer.r_rdy & packets.any()),
-            buffer.r_en.eq(octets.valid & octets.ready),
+            octets.valid.eq(buffer.tail.valid & packets.any()),
+            buffer.tail.ready.eq(octets.ready & packets.any()),
         ]
         return m

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+from elftools.elf.constants import SH_FLAGS
 
 from daprof.capture.packets import Packet
 from daprof.decode.path import RUN, Gap, InstructionCosts
@@ -143,12 +144,21 @@ class TraceDecoder:
         name = self._program.name
         if status == state.ASTRAY:
             return f"near {int(self._walk['address']) & ~1:#x}, code ran that {name} does not list"
-        pcs = self._rows["pc"][runs["first"][runs["first"] >= 0]]
-        for segment in self._program.segments:
-            inside = pcs[(pcs >= segment.address) & (pcs < segment.address + segment.size)]
-            if segment.writable and len(inside):
-                return f"the writable code near {inside[0] & ~np.uint32(1):#x} differs from {name}"
+        pcs = self._rows["pc"][runs["first"][runs["first"] >= 0]].astype(np.int64)
+        for start, size in self._changeable():
+            inside = pcs[(start <= pcs) & (pcs < start + size)]
+            if len(inside):
+                return f"the code in RAM near {inside[0] & ~1:#x} was not as {name} has it"
         raise self._wrong_program()
+
+    def _changeable(self) -> Iterator[tuple[int, int]]:
+        """Where the program may write code without the hardware marking it as foreign."""
+        for section in self._program.sections:
+            if section.sh_flags & SH_FLAGS.SHF_WRITE:
+                yield section.sh_addr, section.sh_size
+        for segment in self._program.segments:
+            if segment.load_address != segment.address:
+                yield segment.address, segment.size
 
     def _wrong_program(self) -> DaprofError:
         return DaprofError(

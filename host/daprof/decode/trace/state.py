@@ -35,7 +35,7 @@ PREDICTORS = np.dtype(
         ("operations", np.uint8, (1 << trace.OPERATION_BITS,)),
         ("addresses", np.uint32, (1 << trace.TARGET_BITS,)),
         ("targets", np.int32, (1 << trace.TARGET_BITS,)),  # the instructions at those addresses
-        ("steady", np.bool_, (1 << trace.STALL_BITS,)),
+        ("steady", np.uint8, (1 << trace.STALL_BITS,)),
         ("stalled", np.int32, (1 << trace.STALL_BITS,)),  # the sum of each row of `stalls`
         ("stalls", np.int32, (1 << trace.STALL_BITS, len(STALLS))),
     ],
@@ -77,7 +77,7 @@ CONTEXT = np.dtype(
         ("beyond", np.int64),  # frames that the hardware has no room for
         # The instructions that frames return to. Those `beyond` lie in a ring.
         ("stored", np.int32, (FRAMES,)),
-        ("shown", np.bool_, (FRAMES,)),  # not pushed by a call that only jumps
+        ("shown", np.uint8, (FRAMES,)),  # not pushed by a call that only jumps
         ("ring", np.int32, (FRAMES,)),
     ],
     align=True,

@@ -1,0 +1,116 @@
+"""Runs a program on the simulated core and profiler, and keeps the retire bus beside the trace."""
+
+import io
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from daprof.capture.packets import read_packets
+from daprof.decode.path import RUN
+from daprof.decode.trace.decoder import TraceDecoder
+from daprof.program.elf import Program
+from daprof.settings import Settings, parse_collect
+from daprof.target.semihosting import Semihosting, command_line
+from daprof.target.setup import prepare
+from daprof.target.system import System
+from daprof_hdl.config import Config
+from daprof_hdl.retire import Cause, Kind
+from daprof_hdl.steps import STALLS
+from daprof_sim.profiler import SimulatedProfiler
+from daprof_sim.records import column
+from daprof_sim.soc import Halt, Soc
+
+CONFIG = Config()
+
+
+def retire_cycles(program, arguments=()):
+    """Chunks of the retire bus, until the program exits."""
+    system = System.default(program)
+    soc = Soc(system.regions, system.stubs, peripheral_base=system.peripheral_base)
+    streams = {name: io.BytesIO() for name in ("stdin", "stdout", "stderr")}
+    line = command_line(program, [str(argument) for argument in arguments])
+    host = Semihosting(line, system.free_memory(program), files=None, clock_hz=10**8, **streams)
+    system.place(program, soc)
+    soc.start(program.entry)
+    soc.set_catch({Halt.PREFETCH_ABORT, Halt.DATA_ABORT, Halt.UNDEFINED})
+    while host.exit_status is None:
+        cycles, stop = soc.run(1 << 16)
+        yield cycles
+        if stop:
+            assert stop.halt is Halt.SEMIHOSTING, stop
+            host.serve(soc, 0)
+    assert host.exit_status == 0, streams["stderr"].getvalue()
+
+
+def link_bytes(program, chunks, collect, **settings):
+    settings = Settings(collect=parse_collect(collect), config=CONFIG, **settings)
+    profiler = SimulatedProfiler(CONFIG, baud=settings.baud)
+    for write in prepare(program, settings).writes:
+        profiler.write(*write)
+    profiler.arm()
+    return b"".join(map(profiler.feed, chunks)) + profiler.finish()
+
+
+class Execution:
+    """What the retire bus says of a run."""
+
+    def __init__(self, path, *arguments):
+        self.program = Program.load(path)
+        self.cycles = np.concatenate(list(retire_cycles(self.program, arguments)))
+
+    def trace(self, collect="timing", **settings):
+        return link_bytes(self.program, [self.cycles], collect, **settings)
+
+    def decode(self, collect="timing", **settings):
+        return decode(self.program, self.trace(collect, **settings), timing=collect == "timing")
+
+    @cached_property
+    def pcs(self):
+        return column(self.cycles, "pc")[column(self.cycles, "cause") == Cause.RETIRE.value]
+
+    @cached_property
+    def indices(self):
+        return self.program.flow.indices(self.pcs)
+
+    def stalls(self):
+        """As `InstructionCosts.stalls`, for a run with no foreign code."""
+        valid, causes = column(self.cycles, "valid") == 1, column(self.cycles, "cause")
+        steps = self.cycles[valid]
+        enters = column(steps, "kind") == Kind.INTERRUPT.value
+        charged = self.program.flow.indices(
+            np.where(enters, column(steps, "target"), column(steps, "pc"))
+        )
+        owners = np.cumsum(valid) - (valid | (causes == Cause.FLUSH.value))
+        table = np.zeros((len(self.program.flow.instructions) + 1, len(Cause)), np.int64)
+        np.add.at(table, (charged[owners.clip(0)], causes), 1)
+        return table[:, [cause.value for cause in STALLS]]
+
+
+@dataclass
+class Decoded:
+    decoder: TraceDecoder
+    runs: np.ndarray
+
+    @cached_property
+    def indices(self):
+        """Of each instruction that retired."""
+        counts = self.runs["count"].astype(np.int64)
+        firsts = np.repeat(self.runs["first"], counts)
+        offsets = np.arange(len(firsts)) - np.repeat(np.cumsum(counts) - counts, counts)
+        return np.where(firsts < 0, firsts, firsts + offsets)
+
+    def stretches(self):
+        """For each stretch between gaps, how many instructions ran before it, and its `indices`."""
+        given = skipped = 0
+        for gap in self.decoder.gaps:
+            yield given + skipped, self.indices[given : gap.after_instructions]
+            given, skipped = gap.after_instructions, skipped + (gap.instructions or 0)
+        yield given + skipped, self.indices[given:]
+
+
+def decode(program, link, *, timing=True):
+    """`link` is bytes, or a list of packets."""
+    decoder = TraceDecoder(program, CONFIG, timing)
+    chunks = decoder.runs(read_packets([link]) if isinstance(link, bytes) else link)
+    return Decoded(decoder, np.concatenate([np.zeros(0, RUN), *chunks]))
