@@ -39,6 +39,7 @@ class Truth:
 class Frame:
     return_address: int | None
     sp: int
+    local: bool = False  # it runs a stub, which passes the call on
     function: int | None = None
     executions: dict = field(default_factory=dict)  # by header: an index into its trips
 
@@ -71,7 +72,7 @@ def true_profile(elf, pcs, sps, cost=lambda pc: 1):
                 loop.trips.append(0)
             loop.trips[frame.executions[pc]] += 1
 
-        cycles, path = cost(pc), tuple(frame.function for frame in stack)
+        cycles, path = cost(pc), _path(stack)
         paths[path] += cycles
         functions[function].instructions += 1
         functions[function].self_cycles += cycles
@@ -83,8 +84,16 @@ def true_profile(elf, pcs, sps, cost=lambda pc: 1):
         if frame.executions:
             loops[min(frame.executions, key=lambda h: len(bodies[h]))].self_cycles += cycles
 
-        called = target is not None and _transfer(code, stack, pc, sp, target)
+        if frame.local:
+            frame.local, called = False, True
+        elif target is not None:
+            called = _transfer(code, stack, pc, sp, target)
     return Truth({header & ~1: loop for header, loop in loops.items()}, dict(functions), paths)
+
+
+def _path(stack):
+    inner = (b.function for a, b in pairwise(stack) if not (b.local and a.function == b.function))
+    return stack[0].function, *inner
 
 
 def _parent(bodies, header):
@@ -98,7 +107,7 @@ def _transfer(code, stack, pc, sp, target):
     if kind in (None, "jump") or (conditional and target == following):
         return False
     if kind == "call":
-        stack.append(Frame(following, sp))
+        stack.append(Frame(following, sp, code.is_stub(target)))
         return True
     if target == stack[-1].return_address and kind == "return":
         stack.pop()

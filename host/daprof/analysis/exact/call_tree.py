@@ -13,11 +13,10 @@ from daprof.analysis.exact.state import (
     UNPLACED,
     State,
 )
-from daprof.analysis.exact.totals import UNKNOWN_NAME, function_names
+from daprof.analysis.frames import FOLDED_NAME, UNKNOWN_NAME, function_names
 from daprof.profile import CallPath, Context
 from daprof.program.elf import Program
 
-FOLDED_NAME = "[folded]"
 IDLE_NAME = "[idle]"
 
 
@@ -26,7 +25,7 @@ class CallTree:
 
     def __init__(self, program: Program, state: State, timing: bool) -> None:
         self._state, self._timing = state, timing
-        self._function_names = function_names(program)
+        self._function_names = function_names(program.flow)
         nodes = state.nodes[: state.tables["used"][NODES]]
         self._parents: list[int] = nodes["left"].tolist()
         self._calls: list[int] = nodes["count"].tolist()

@@ -59,6 +59,8 @@ def follow(s: State, runs: Records, end: int, margin: int) -> int:
             _enter_function(s, c, site, not flags & RESTORED)
         _move(s, c, run, site)
         _charge(s, c, run, site)
+        if site["stub"] and run["count"]:
+            _pass_stub(s, c)
         for _ in range(run["pops"]):
             _return(s, c)
         if flags & (CALL | RESTORED):
@@ -90,7 +92,7 @@ def _begin(s: State, c: int, runs: Records, index: int) -> None:
         context["owner"] = min(total["tasks"], MAX_OWNERS - 1)
         total["tasks"] += 1
     context["previous"], context["resumed"] = NONE, not (handler and fresh)
-    _push_frame(context, s.frames[c], s.executions[c], context["owner"])
+    _push_frame(s, c, context["owner"], False)
 
 
 @_part
@@ -215,7 +217,16 @@ def _call(s: State, c: int, site: np.void) -> None:
         caller = frame["caller"]
     elif context["depth"] + 1 >= MAX_PATH_DEPTH:
         caller = _pair(s.nodes, s.tables[NODES], caller, FOLDED, True)
-    _push_frame(context, s.frames[c], s.executions[c], caller)
+    _push_frame(s, c, caller, site["local"])
+
+
+@_part
+def _pass_stub(s: State, c: int) -> None:
+    """A frame that a stub has run in is as new: the call goes on, maybe to the stub's function."""
+    frame = s.frames[c, s.contexts[c]["depth"]]
+    if frame["local"]:
+        _leave_function(s, c)
+        frame["function"], frame["local"] = UNPLACED, False
 
 
 @_part
@@ -223,16 +234,17 @@ def _return(s: State, c: int) -> None:
     context = s.contexts[c]
     _pop_frame(s, c)
     if context["depth"] < 0:  # into a frame from before the trace
-        _push_frame(context, s.frames[c], s.executions[c], context["owner"])
+        _push_frame(s, c, context["owner"], False)
         context["resumed"] = True
 
 
 @_part
-def _push_frame(context: np.void, frames: Records, executions: Records, caller: int) -> None:
+def _push_frame(s: State, c: int, caller: int, local: bool) -> None:
+    context = s.contexts[c]
     context["depth"] += 1
     context["top"] += 1
-    frame, bottom = frames[context["depth"]], executions[context["top"]]
-    frame["function"], frame["caller"] = UNPLACED, caller
+    frame, bottom = s.frames[c, context["depth"]], s.executions[c, context["top"]]
+    frame["function"], frame["caller"], frame["local"] = UNPLACED, caller, local
     bottom["loop"], bottom["end"] = NONE, EVERY_LOOP
 
 
@@ -265,7 +277,10 @@ def _replace_function(s: State, c: int, function: int) -> None:
     _leave_function(s, c)
     context, table = s.contexts[c], s.tables[NODES]
     frame = s.frames[c, context["depth"]]
-    node = _pair(s.nodes, table, frame["caller"], function, table["used"] < MAX_NODES)
+    if frame["local"] and s.frames[c, context["depth"] - 1]["function"] == function:
+        node = s.frames[c, context["depth"] - 1]["node"]
+    else:
+        node = _pair(s.nodes, table, frame["caller"], function, table["used"] < MAX_NODES)
     if not node:
         frame["caller"] = _pair(s.nodes, table, context["owner"], FOLDED, True)
         node = _pair(s.nodes, table, frame["caller"], function, True)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from daprof.analysis.frames import local_calls
 from daprof.analysis.loop_rows import loop_ends
 from daprof.program.flow import Flow
 from daprof.program.tables import NONE
@@ -40,6 +41,7 @@ SITE = _record(
     header=np.bool_,
     entry=np.bool_,  # of its function
     stub=np.bool_,  # a jump to a register, by which a function anywhere near makes its calls
+    local=np.bool_,  # its block ends with one of `local_calls`
     rise=np.int64,  # how much more often it ran than the instruction before it
     cycles=np.int64,  # of the runs that began here
 )
@@ -52,7 +54,12 @@ CONTEXT = _record(
     previous=np.int32,  # the last instruction that it ran, or NONE
     resumed=np.bool_,  # what came before the next run is not known
 )
-FRAME = _record(function=np.int32, node=np.int32, caller=np.int32)  # `caller` is a node too
+FRAME = _record(
+    function=np.int32,
+    node=np.int32,  # of the calling-context tree
+    caller=np.int32,  # the node under which its functions go
+    local=np.bool_,  # pushed by one of `local_calls`
+)
 EXECUTION = _record(
     loop=np.int32,  # NONE at the bottom of each frame's executions
     end=np.int32,  # the loops before this one, from `loop` on, are within it
@@ -161,6 +168,8 @@ def _sites(flow: Flow) -> Records:
         sites[field] = np.append(flow.instructions[field], NONE)
     sites["header"][flow.loops["header"]] = True
     sites["stub"][:-1] = flow.instructions["kind"] == Kind.COMPUTED_JUMP.value
+    lasts = flow.blocks["first"] + flow.blocks["count"] - 1
+    sites["local"][:-1] = local_calls(flow)[lasts][flow.instructions["block"]]
     entries = flow.functions["entry"]
     sites["entry"][entries[entries != NONE]] = True
     return sites

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from daprof.analysis.exact.state import EDGES, UNKNOWN_OWNER, State
+from daprof.analysis.frames import UNKNOWN_NAME, function_names
 from daprof.analysis.loop_rows import loop_row
 from daprof.analysis.topdown import topdown
 from daprof.decode.path import InstructionCosts
@@ -14,15 +15,9 @@ from daprof.profile import Block, Edge, Function, Line, Loop, TopDown, Trips
 from daprof.program.elf import Program
 from daprof.program.tables import NONE
 
-UNKNOWN_NAME = "[unknown]"
 RAN_UNKNOWN = "it ran code that is not the ELF's, and may have ended there: cycles can be too high"
 
 Integers = NDArray[np.int64]
-
-
-def function_names(program: Program) -> list[str]:
-    """By index, with a last one for NONE."""
-    return [function.name for function in program.flow.symbols.functions] + [UNKNOWN_NAME]
 
 
 class Totals:
@@ -69,7 +64,7 @@ class Totals:
 
     def functions(self) -> list[Function]:
         totals, sites = self._state.functions, self._state.sites
-        names = function_names(self._program)
+        names = function_names(self._flow)
         addresses = [function.start for function in self._flow.symbols.functions] + [None]
         own = _sums(sites["function"], sites["cycles"], len(totals))
         instructions = _sums(sites["function"], self._counts, len(totals))
@@ -89,7 +84,7 @@ class Totals:
         ]
 
     def lines(self) -> list[Line]:
-        code, names = self._flow.instructions, function_names(self._program)
+        code, names = self._flow.instructions, function_names(self._flow)
         time = self._counts if self._stalls is None else self._counts + self._stalls.sum(axis=1)
         cycles: Counter[tuple[str, int, int, tuple[str, ...]]] = Counter()
         instructions = cycles.copy()

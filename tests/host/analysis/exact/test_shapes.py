@@ -1,5 +1,7 @@
 """Loops of each shape, with counts worked out from the code and checked against the model."""
 
+import random
+
 import pytest
 
 from daprof.program.elf import Program
@@ -178,7 +180,7 @@ SHAPES = {
 def profile_of(body):
     elf = build_text(FRAME.format(body), "S", bare=True)
     program = Program.load(elf)
-    trace = run_unicorn(program, sp=True, limit=10_000)
+    trace = run_unicorn(program, sp=True, limit=100_000)
     assert trace.exit_status == 0
     profile = analyse(program, runs_of(program, trace))
     assert_equal_to_model(profile, true_profile(elf, trace.pcs, trace.sps, made_up_cost))
@@ -198,6 +200,28 @@ def test_a_tail_call_is_a_call_and_replaces_its_caller():
     _, profile = profile_of(SHAPES["left_by_tail_call"][0])
     assert {row.name: row.calls for row in profile.functions} == {"_start": 1, "test": 2, "leaf": 2}
     assert ["_start", "leaf"] in [path.stack for path in profile.paths]
+
+
+def test_a_call_through_a_stub_counts_only_for_its_target():
+    _, profile = profile_of(
+        """ mov r0, #3
+            b again
+            function again
+            push {r4, lr}
+            adr r3, again
+            subs r0, #1
+            blne 1f
+            adr r3, leaf
+            bl 2f
+            pop {r4, pc}
+        1:  bx r3
+            function neighbour
+            bx lr
+        2:  bx r3"""
+    )
+    calls = {row.name: row.calls for row in profile.functions}
+    assert calls == {"_start": 1, "test": 2, "again": 6, "leaf": 6, "neighbour": 0}
+    assert max(path.stack.count("again") for path in profile.paths) == 3
 
 
 def test_an_irreducible_region_is_one_marked_loop():
@@ -235,3 +259,29 @@ def test_trips_are_exact_when_few_and_ranges_when_many():
         (33, 33, 2),
         (100, 100, 2),
     ]
+
+
+def random_functions(rng, count=4, blocks=9):
+    """Blocks that branch, call and return at random, by the bits of a shift register in r8.
+
+    Each call spends r9, so recursion ends, and each way back is conditional, so loops do."""
+    lines = [f"ldr r8, ={rng.getrandbits(32) | 1}", "ldr r7, =0xEDB88320", "mov r9, #40"]
+    lines += ["b f0", ".ltorg"]
+    for f in range(count):
+        lines += [f"function f{f}", "push {r4, lr}"]
+        for block in range(blocks):
+            callee, target = f"f{rng.randrange(count)}", f".L{f}_{rng.randrange(blocks)}"
+            ahead = f".L{f}_{min(blocks, block + rng.randint(1, 3))}"
+            back = f".L{f}_{max(0, block - rng.randrange(4))}"
+            tail = f"f{f + 1}" if f + 1 < count else "leaf"
+            endings = [f"bcs {target}", f"bcs {ahead}", "popcs {r4, pc}"]
+            endings += [f"popcs {{r4, lr}}; bcs {tail}"]
+            endings += [f"bcs {back}", f"subs r9, #1; blgt {callee}"] * 3
+            lines += [f".L{f}_{block}: lsrs r8, #1; eorcs r8, r7", rng.choice(endings)]
+        lines += [f".L{f}_{blocks}: pop {{r4, pc}}"]
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_control_flow(seed):
+    profile_of(random_functions(random.Random(seed)))
