@@ -2,7 +2,6 @@
 
 from amaranth import Cat, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import data, wiring
-from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.utils import exact_log2
 
 from ...config import Config
@@ -11,12 +10,15 @@ from ...retire import Kind
 from ...samples import BACKEND, COUNTED, SAMPLE_REGISTERS, SNAPSHOT_EVERY, Event
 from ...steps import STALLS, is_kind
 from ..instrument import instrument_ports
+from ..tracer.ring import Ring
 from .counters import SNAPSHOT_BYTES, Counters
 from .pacer import Pacer
 from .recorder import Recorder, longest_sample
 from .trigger import Trigger
 
-_BACKLOG_BYTES = 256
+# Each is the log2 of a number of bytes.
+_BUFFER_BITS = 13
+_BACKLOG_BITS = 8
 
 
 def _amounts(step: data.View) -> dict[Event, Value]:
@@ -150,28 +152,29 @@ class Sampler(wiring.Component):
         empty: Signal,
     ) -> None:
         """`room` is for the longest sample, so that no sample's fate depends on its length."""
-        reserve = 1 << (longest_sample(self._config) + SNAPSHOT_BYTES + 4).bit_length()
-        depth = max(8192, 4 * reserve)
-        m.submodules.buffer = buffer = SyncFIFOBuffered(width=10, depth=depth + 1)
+        reserve_bits = (longest_sample(self._config) + SNAPSHOT_BYTES + 4).bit_length()
+        bits = max(_BUFFER_BITS, reserve_bits + 2)
+        m.submodules.buffer = buffer = Ring(10, bits)
+        head, tail, level = buffer.head, buffer.tail, buffer.level
         m.d.sync += [
-            buffer.w_data.eq(
+            head.payload.eq(
                 Mux(
                     counters.sending,
                     Cat(counters.byte, counters.last, 1),
                     Cat(recorder.byte, recorder.last, 0),
                 )
             ),
-            buffer.w_en.eq(counters.valid | recorder.valid),
-            room.eq(buffer.level[exact_log2(reserve) :] < depth // reserve - 1),
-            pacer.backlog.eq(buffer.level[exact_log2(_BACKLOG_BYTES) :].any()),
-            pacer.crowded.eq(buffer.level[exact_log2(depth // 2) :].any()),
+            head.valid.eq(counters.valid | recorder.valid),
+            room.eq(~level[reserve_bits:bits].all()),
+            pacer.backlog.eq(level[_BACKLOG_BITS:].any()),
+            pacer.crowded.eq(level[bits - 1]),
         ]
         octet = self.octets.payload
         m.d.comb += [
-            empty.eq((buffer.level == 0) & ~buffer.w_en),
-            Cat(octet.byte, octet.last).eq(buffer.r_data),
-            octet.kind.eq(Mux(buffer.r_data[9], PacketKind.COUNTERS, PacketKind.SAMPLE)),
-            self.octets.valid.eq(buffer.r_rdy),
-            buffer.r_en.eq(self.octets.ready),
-            pacer.sent.eq(self.octets.valid & self.octets.ready & octet.last),
+            empty.eq(buffer.empty & ~head.valid),
+            Cat(octet.byte, octet.last).eq(tail.payload),
+            octet.kind.eq(Mux(tail.payload[9], PacketKind.COUNTERS, PacketKind.SAMPLE)),
+            self.octets.valid.eq(tail.valid),
+            tail.ready.eq(self.octets.ready),
+            pacer.sent.eq(tail.valid & tail.ready & octet.last),
         ]
