@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from daprof.analysis.frames import local_calls
 from daprof.analysis.sampled.height_paths import height_paths
 from daprof.analysis.sampled.hot_traces import HotTraces
 from daprof.analysis.sampled.intervals import Tally, margin
@@ -18,7 +20,7 @@ from daprof.analysis.sampled.stack_paths import (
     sampled_instructions,
     stack_paths,
 )
-from daprof.decode.path import RunFlag
+from daprof.decode.path import UNKNOWN, RunFlag
 from daprof.decode.samples import Samples
 from daprof.errors import DaprofError
 from daprof.program.elf import Program
@@ -112,7 +114,8 @@ class _Truth:
 
     def __init__(self, program: Program, samples: Samples) -> None:
         self._functions, self._positions = column(program.flow, "function"), samples.position
-        self._stacks: dict[int, list[int]] = defaultdict(list)
+        self._local = np.append(local_calls(program.flow), False)
+        self._stacks: dict[int, list[tuple[int, bool]]] = defaultdict(list)  # caller, and if local
         self._now = 0
         self.cycles = np.zeros(len(program.flow.symbols.functions) + 1)
         self.paths: list[Path] = []
@@ -126,14 +129,18 @@ class _Truth:
         hits = np.bincount(np.searchsorted(ends, due, "right"), minlength=len(runs))
 
         matter = (hits > 0) | (runs["pops"] > 0) | (runs["flags"] > 0)
-        columns = (functions, hits, runs["context"], runs["pops"], runs["flags"])
+        lasts = runs["first"] + np.maximum(1, runs["count"].astype(np.int64)) - 1
+        local = self._local[np.where(runs["first"] == UNKNOWN, UNKNOWN, lasts)]
+        columns = (functions, local, hits, runs["context"], runs["pops"], runs["flags"])
         rows = zip(*(values[matter].tolist() for values in columns), strict=True)
-        for function, sampled, context, pops, flags in rows:
+        for function, is_local, sampled, context, pops, flags in rows:
             stack = self._stacks[context]
             if flags & _ANEW:
                 stack.clear()
             if sampled:
-                self.paths += [(*stack, function)] * sampled
+                frames = pairwise([*stack, (function, False)])
+                callers = [f for (f, within), (inner, _) in frames if not (within and inner == f)]
+                self.paths += [(*callers, function)] * sampled
             del stack[max(0, len(stack) - pops) :]
             if flags & _PUSHES:
-                stack.append(function)
+                stack.append((function, is_local))

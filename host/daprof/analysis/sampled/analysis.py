@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from daprof.analysis.exact.call_tree import IDLE_NAME
-from daprof.analysis.exact.totals import UNKNOWN_NAME, function_names
+from daprof.analysis.frames import UNKNOWN_NAME, function_names
 from daprof.analysis.sampled.height_paths import height_paths
 from daprof.analysis.sampled.intervals import Z
 from daprof.analysis.sampled.owners import name_owners
@@ -100,7 +100,7 @@ class SampledAnalysis:
 
     @cached_property
     def _names(self) -> list[str]:
-        *names, unknown = function_names(self._program)
+        *names, unknown = function_names(self._program.flow)
         return [*names, UNRESOLVED_NAME, unknown]
 
     @cached_property

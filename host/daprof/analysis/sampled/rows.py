@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from daprof.analysis.exact.totals import function_names
+from daprof.analysis.frames import function_names
 from daprof.analysis.loop_rows import loop_row
 from daprof.analysis.sampled.intervals import Floats, Tally, divide, margin, sums
 from daprof.analysis.sampled.stack_paths import UNRESOLVED, Path, column, sampled_instructions
@@ -24,7 +24,7 @@ def function_rows(
     program: Program, samples: Samples, index: NDArray[np.int64], paths: list[Path]
 ) -> list[Function]:
     """`index` gives each sample's path of functions."""
-    flow, names = program.flow, function_names(program)
+    flow, names = program.flow, function_names(program.flow)
     addresses = [function.start for function in flow.symbols.functions] + [None]
     own = column(flow, "function")[sampled_instructions(flow, samples)]
     figures = _Figures(samples, own, index, [set(path) for path in paths], len(names))

@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from daprof.analysis.frames import local_calls
 from daprof.analysis.sampled.call_graph import CallGraph
 from daprof.decode.samples import MISSING, Samples
 from daprof.program.flow import Flow
@@ -52,7 +53,8 @@ def stack_paths(flow: Flow, samples: Samples) -> Paths:
     """A frame whose call cannot have led to the next one is followed by UNRESOLVED: steps were
     lost, or the program switched stacks in a way that the hardware did not follow."""
     graph, functions = CallGraph(flow), column(flow, "function")
-    direct = flow.instructions["kind"] == Kind.CALL.value
+    local = local_calls(flow)
+    direct = (flow.instructions["kind"] == Kind.CALL.value) & ~local
     callees = np.append(np.where(direct, functions[flow.instructions["target"]], NONE), (NONE,) * 2)
     function_of, callee_of = functions.tolist(), callees.tolist()
 
@@ -60,6 +62,8 @@ def stack_paths(flow: Flow, samples: Samples) -> Paths:
         """What a frame adds to a path, when the function `inner` comes next."""
         if site == UNRESOLVED:
             return () if inner == UNRESOLVED else (UNRESOLVED,)
+        if site != NONE and local[site] and inner == function_of[site]:
+            return ()
         reached = graph.successors(callee_of[site])
         plausible = inner < 0 or inner in reached or NONE in reached
         return (function_of[site],) if plausible else (function_of[site], UNRESOLVED)
