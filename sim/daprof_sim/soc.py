@@ -65,7 +65,7 @@ class Stop:
 class Soc:
     """Halted at first. Nothing that the host does takes a cycle or changes a cache tag.
 
-    Stubs hide the regions under them. Between two calls of `run` with no halt, the core is in
+    Stubs hide regions, as do earlier regions. Between two calls of `run` with no halt, the core is in
     mid-instruction: `write` and the registers are out of reach, and `read` may miss the last
     few stores.
     """
@@ -192,10 +192,14 @@ class Soc:
     def _pieces(self, address: int, size: int) -> Iterator[NDArray[np.uint8]]:
         end = address + size
         while address < end:
+            stop = end
             for base, memory in self._memories:
-                if base <= address < base + len(memory):
-                    yield memory[address - base : end - base]
-                    address = base + len(memory)
+                if address < base:
+                    stop = min(stop, base)
+                elif address < base + len(memory):
+                    piece = memory[address - base : stop - base]
+                    yield piece
+                    address += len(piece)
                     break
             else:
                 raise IndexError(f"no memory at {address:#010x}")

@@ -43,6 +43,8 @@ def load_soc(instruction_cache: int, data_cache: int) -> CDLL:
         parameters=(instruction_cache, data_cache),
         sources=[root / "retire.py", root / "taps" / "arm9.py", *sorted(sources)],
         harness=Path(__file__).with_name("soc_harness.cpp"),
+        # Verilator's data-flow pass hoists the decoder's branches out of their conditions.
+        flags=("-fno-dfg", "-MAKEFLAGS", "OPT_GLOBAL=-O1"),
     )
     for name, (result, arguments) in _PROTOTYPES.items():
         function = getattr(model, name)

@@ -67,3 +67,17 @@ def steps(cycles, *fields):
     """A tuple of the fields for each step."""
     ended = cycles[column(cycles, "valid") == 1]
     return list(zip(*(column(ended, field).tolist() for field in fields), strict=True))
+
+
+def run(source, catch=None, **settings):
+    """Assemble and run to the first halt. Returns the system, its cycles and the stop."""
+    soc = boot(assemble(source), **settings)
+    if catch is not None:
+        soc.set_catch(catch)
+    cycles, stop = soc.run(100_000)
+    assert stop, "the program did not halt"
+    return soc, cycles, stop
+
+
+def registers(soc, *numbers):
+    return [soc.register(number) for number in numbers]

@@ -37,10 +37,10 @@ class Cache(wiring.Component):
     bus: Out(SystemBus)
     stores: Out(Stores)
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, *, read_only: bool) -> None:
         if size < 2 * LINE_BYTES or size & (size - 1):
             raise ValueError(f"a cache's size is a power of two of at least 64 bytes, not {size}")
-        self._bits = exact_log2(size)
+        self._bits, self._read_only = exact_log2(size), read_only
         super().__init__()
 
     def _line(self, address: Value) -> Value:
@@ -54,10 +54,11 @@ class Cache(wiring.Component):
         port, bus, patch, bits = self.port, self.bus, self.patch, self._bits
 
         tag = data.StructLayout({"upper": 32 - bits, "valid": 1, "writable": 1})
-        m.submodules.tags = tags = Memory(shape=tag, depth=(1 << bits) // LINE_BYTES, init=[])
-        m.submodules.words = words = Memory(shape=32, depth=(1 << bits) // 4, init=[])
+        m.submodules.tags = tags = _ram(tag, (1 << bits) // LINE_BYTES)
+        m.submodules.words = words = _ram(32, (1 << bits) // 4)
         tag_write, word_write = tags.write_port(), words.write_port(granularity=8)
-        tag_read, word_read = tags.read_port(), words.read_port(transparent_for=[word_write])
+        tag_read = tags.read_port()
+        word_read = words.read_port(transparent_for=[] if self._read_only else [word_write])
 
         # The address phase reads both RAMs.
         state, address, lanes = Signal(_State), Signal(32), Signal(4)
@@ -136,6 +137,11 @@ class Cache(wiring.Component):
         with m.Elif(invalidate.busy & ~self.bus.valid):
             m.d.comb += [tag_write.addr.eq(line), tag_write.en.eq(1)]
             m.d.sync += [line.eq(line + 1), invalidate.busy.eq(whole & ~line.all())]
+
+
+def _ram(shape: object, depth: int) -> Memory:
+    # Only a load right after a store uses a word that is being written, and its port says so.
+    return Memory(shape=shape, depth=depth, init=[], attrs={"no_rw_check": 1})
 
 
 def _lanes(size: Value, address: Value) -> Value:

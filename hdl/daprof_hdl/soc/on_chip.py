@@ -30,7 +30,9 @@ class Ram(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         bus = self.bus
-        m.submodules.words = words = Memory(shape=32, depth=self._size // 4, init=self._words)
+        m.submodules.words = words = Memory(
+            shape=32, depth=self._size // 4, init=self._words, attrs={"no_rw_check": 1}
+        )
         read, write = words.read_port(), words.write_port(granularity=8)
         offset = (bus.address - self._base)[:32]
         m.d.sync += [bus.ack.eq(bus.valid & ~bus.ack), bus.error.eq(offset >= self._size)]

@@ -38,8 +38,8 @@ class System(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.core = core = Core(cache_type=cache_type(*self._sizes))
-        m.submodules.instruction_cache = instructions = Cache(self._sizes[0])
-        m.submodules.data_cache = data = Cache(self._sizes[1])
+        m.submodules.instruction_cache = instructions = Cache(self._sizes[0], read_only=True)
+        m.submodules.data_cache = data = Cache(self._sizes[1], read_only=False)
         m.submodules.write_buffer = buffer = WriteBuffer()
         m.submodules.peripherals = peripherals = Peripherals()
         m.submodules.debug = debug = DebugUnit(self._entry)

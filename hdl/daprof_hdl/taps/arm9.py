@@ -88,7 +88,7 @@ class Arm9Tap(wiring.Component):
         word, thumb = executed.word, executed.pc[0]
         encoded, kind, conditional, linked = Signal(Kind), Signal(Kind), Signal(), Signal()
 
-        def match(bits: Value, kinds: dict[str, Kind]) -> None:
+        def match(bits: Value, kinds: dict[str, Value]) -> None:
             with m.Switch(bits):
                 for pattern, meaning in kinds.items():
                     with m.Case(pattern):

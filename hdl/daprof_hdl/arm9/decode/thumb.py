@@ -1,6 +1,6 @@
 """Expands a Thumb instruction to the ARM instruction that does the same."""
 
-from amaranth import Cat, Const, Module, Mux, Value
+from amaranth import Cat, Const, Module, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -16,6 +16,7 @@ _POSITIONS = {
     "rn": 16,
     "load": 20,
     "opcode": 21,
+    "write_back": 21,
     "immediate": 25,
     "condition": 28,
 }
@@ -54,12 +55,12 @@ class ThumbExpander(wiring.Component):
             self._case("", UNDEFINED)
         return m
 
-    def _case(self, leading_bits: str, template: int | Value, **fields: Value) -> None:
-        word = Value.cast(template)
+    def _case(self, leading_bits: str, template: int, **fields: Value) -> None:
+        bits = [Const(template >> n & 1, 1) for n in range(32)]
         for name, value in fields.items():
-            word |= value.shift_left(_POSITIONS[name])
+            bits[_POSITIONS[name] : _POSITIONS[name] + len(value)] = value
         with self._m.Case(leading_bits.replace(" ", "").ljust(16, "-")):
-            self._m.d.comb += self.instruction.eq(word)
+            self._m.d.comb += self.instruction.eq(Cat(bits))
 
     def _arithmetic(self) -> None:
         t, case = self.half, self._case
@@ -102,7 +103,7 @@ class ThumbExpander(wiring.Component):
         case("1011 010", 0xE92D0000, low=Cat(byte, Const(0, 6), t[8]))  # push
         case("1011 110", 0xE8BD0000, low=Cat(byte, Const(0, 7), t[8]))  # pop
         loads_base = load & byte.bit_select(upper, 1)
-        case("1100", Mux(loads_base, 0xE8800000, 0xE8A00000), load=load, rn=upper, low=byte)
+        case("1100", 0xE8800000, load=load, write_back=~loads_base, rn=upper, low=byte)
 
     def _branches(self) -> None:
         t, case = self.half, self._case
