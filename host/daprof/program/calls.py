@@ -30,7 +30,7 @@ def describe_functions(graph: Graph, calls: NDArray[np.void]) -> NDArray[np.void
     functions = np.zeros(len(listing.entries), FUNCTION)
     functions["entry"] = entries = listing.entries
     coded = entries != NONE
-    functions["address_taken"][coded] = listing.flags(listing.pointers[1])[entries[coded]]
+    functions["address_taken"][coded] = listing.address_taken[entries[coded]]
     functions["returns"][coded] = np.array(graph.returns)[graph.block_of[entries[coded]]]
 
     # NONE stands for any computed target.

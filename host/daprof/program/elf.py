@@ -21,7 +21,7 @@ from daprof.program.flow import Flow
 from daprof.program.lines import Lines
 from daprof.program.listing import Listing
 from daprof.program.symbols import Symbols
-from daprof.program.symtab import SymbolTable
+from daprof.program.symtab import FUNC, SymbolTable
 
 ADDRESS_SPACE = 1 << 32
 # What pyelftools raises on bytes that are not as the format says.
@@ -198,6 +198,11 @@ class Program:
             headers.append(header)
         return headers
 
+    def _functions_among_data(self) -> list[tuple[int, int]]:
+        """Such as those that start-up code copies to RAM with `.data`."""
+        symbols = self.symbol_table.symbols
+        return [(s.address, s.size) for s in symbols if s.type == FUNC and not s.in_code]
+
     def _find_code(self) -> list[tuple[int, int]]:
         code = SH_FLAGS.SHF_ALLOC | SH_FLAGS.SHF_EXECINSTR
         spans = [
@@ -205,6 +210,7 @@ class Program:
             for s in self.sections
             if s.sh_flags & code == code and s.sh_type != "SHT_NOBITS"
         ] or [(s.address, len(s.data)) for s in self.segments if s.executable]
+        spans += self._functions_among_data()
         ranges: list[tuple[int, int]] = []
         for start, size in sorted(spans):
             end = start + len(self.read(start, size))

@@ -93,5 +93,5 @@ class Flow:
     @cached_property
     def _marker(self) -> Marker:
         listing, graph = self._listing, self._graph
-        pointed_to = graph.block_of[listing.flags(listing.pointers[1]) & listing.is_entry]
+        pointed_to = graph.block_of[listing.address_taken]
         return Marker(graph, self.loops, self.blocks["loop"].tolist(), pointed_to.tolist())

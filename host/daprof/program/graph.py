@@ -29,6 +29,7 @@ class Graph:
         self.callee: dict[int, int] = {}
         self.tails: dict[int, list[int]] = {}  # empty where the target is computed
         self.jumps: list[int] = []  # blocks whose call only jumps
+        self._stubs: set[int] = set()  # jumps to a register, called in place of a computed call
         self._exits: set[int] = set()  # blocks that may return themselves
         self._after_call: dict[int, int] = {}  # where a block goes on if its callee returns
         self._link_branches()
@@ -112,7 +113,8 @@ class Graph:
         endings: dict[int, tuple[list[int], bool]] = {}
         for block, target in inward:
             if self.first[target] == self.last[target] and self.tails.get(target) == []:
-                self.callee[block] = NONE  # a stub that stands in for a computed call
+                self.callee[block] = NONE
+                self._stubs.add(target)
                 continue
             if target not in endings:
                 exits = self._exits_from(target)
@@ -166,4 +168,5 @@ class Graph:
         """The blocks at which a frame is known to start."""
         entry = self.listing.index(self.listing.program.entry)
         starts = self.listing.is_entry | self.listing.flags([entry])
-        return sorted({*self.block_of[starts].tolist(), *self.callee.values()} - {NONE})
+        called = {*self.callee.values(), *self._stubs} - {NONE}
+        return sorted(called.union(self.block_of[starts].tolist()))

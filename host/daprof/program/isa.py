@@ -17,6 +17,7 @@ DECODED = np.dtype(
         ("stops", np.bool_),  # undefined on purpose: nothing follows it
         ("padding", np.bool_),
         ("moves_stack", np.bool_),  # it may write sp
+        ("adds_pc", np.bool_),  # it forms an address from the pc
     ],
     align=True,
 )
@@ -36,6 +37,7 @@ class Operation(NamedTuple):
     offset: int = 0
     pc_relative: bool = False
     width: int = 0
+    sets: int = 0  # bits that are then set in the result
     growth: int = 0  # bytes pushed, or minus those popped
     effects: bool = False  # it stores, or does something else that this cannot describe
     conditional: bool = False
@@ -74,3 +76,6 @@ class Decoder(Protocol):
 
     def landing_pads(self) -> list[tuple[int, int, int]]:
         """(start, end, pad): an exception from a call in that range continues at `pad`."""
+
+    def unwinders(self) -> list[int]:
+        """The routines that the unwinding tables name."""

@@ -106,3 +106,10 @@ class Listing:
         before = np.searchsorted(self.address, places, "right") - 1
         in_data = (before < 0) | (places >= self.end[before])
         return places[in_data], targets[in_data]
+
+    @cached_property
+    def address_taken(self) -> NDArray[np.bool_]:
+        """The entries of functions that data points to, or whose address the code forms."""
+        formed = [self.trail(index).constant() for index in np.flatnonzero(self.rows["adds_pc"])]
+        named = [self.index(address) for address in formed + self.decoder.unwinders() if address]
+        return self.is_entry & (self.flags(self.pointers[1]) | self.flags(named))

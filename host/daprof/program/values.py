@@ -39,7 +39,7 @@ class Trail:
         if variables:
             return None
         width = self.operations[at].width
-        return self._load(total & MASK, width) if width else total & MASK
+        return self._load(total & MASK, width) if width else total & MASK | self.operations[at].sets
 
     def split(self, at: int) -> tuple[int, list[tuple[int, int]]]:
         """The constant part of the instruction's sum, and its other terms."""

@@ -102,6 +102,7 @@ def _arm(pc: Words, word: Words) -> NDArray[np.void]:
         literal=np.where(matches(0x0F7F_0000, 0x051F_0000), literal, -1),
         stops=word & 0xFFF0_00F0 == 0xE7F0_00F0,
         padding=np.isin(word, (0, 0xE1A0_0000, 0xE320_F000, 0xD4D4_D4D4)),
+        adds_pc=arithmetic & (base == 15) & (result != 15),
         moves_stack=(result == 13) & (arithmetic | single & bit20)
         | (base == 13) & (single | extra | multiple) & ~matches(0x0120_0000, 0x0100_0000)
         | multiple & bit20 & (word & 1 << 13 != 0),
@@ -138,6 +139,7 @@ def _thumb(address: Words, half: Words) -> NDArray[np.void]:
         literal=np.where(matches(0xF800, 0x4800), (address + 4 & ~3) + (half & 0xFF) * 4, -1),
         stops=matches(0xFF00, 0xDE00),
         padding=np.isin(half, (0, 0x46C0, 0xBF00, 0xD4D4)),
+        adds_pc=matches(0xF800, 0xA000) | matches(0xFF78, 0x4478),
         moves_stack=matches(0xFF00, 0xB000) | matches(0xF600, 0xB400) | matches(0xFD87, 0x4485),
     )
     return rows.compress(~paired)

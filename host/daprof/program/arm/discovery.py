@@ -3,6 +3,7 @@
 It follows the control flow from what is known to be code, and then sweeps the gaps that remain.
 """
 
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterator
 from itertools import takewhile
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from daprof.program.arm.decode import Region, decode
 from daprof.program.arm.operations import LR, SP, operation
 from daprof.program.arm.switches import table_after_call
+from daprof.program.arm.unwinding import personality_routines
 from daprof.program.isa import Operation, Table
 from daprof.program.symtab import FUNC
 from daprof.program.values import Trail, table_targets
@@ -23,6 +25,8 @@ JUMP, CALL, COMPUTED_JUMP = Kind.JUMP.value, Kind.CALL.value, Kind.COMPUTED_JUMP
 CALLS = (CALL, Kind.COMPUTED_CALL.value)
 ONWARD = (Kind.NONE.value, Kind.TRAP.value)
 INLINE_TABLE = 8  # bytes within which a table follows its jump
+GOTO = 0xE1A0_F000  # mov pc, rN
+SEARCH = 500  # instructions looked at to tell a function from a label
 REACH = 1 << 18  # bytes from a table to a case
 
 
@@ -39,6 +43,7 @@ class Row(NamedTuple):
     stops: bool
     padding: bool
     moves_stack: bool
+    adds_pc: bool
 
 
 def discover(
@@ -60,11 +65,12 @@ class _Search:
         for thumb in (False, True):
             rows = decode(program.read, [Region(low, high, thumb) for low, high in ranges])
             self._rows.update(zip(rows["pc"].tolist(), rows.tolist(), strict=True))
-        self._pointers = set(program.words[1].tolist())
+        self._pointers = set(program.words[1].tolist() + personality_routines(program))
         self._code: dict[int, Row] = {}  # by the address of each halfword
         self._data: set[int] = set()  # halfwords
         self._called: set[int] = set()
-        self._starts: set[int] = set()
+        self._heads: list[int] = []  # pcs that nothing is known to lead to
+        self._branches: list[Row] = []
 
     def _row(self, pc: int) -> Row | None:
         return Row._make(self._rows[pc]) if pc in self._rows else None
@@ -83,12 +89,15 @@ class _Search:
             for row in self._run(item):
                 if row.kind == CALL:
                     self._called.add(row.destination)
+                elif row.kind == JUMP and not row.conditional:
+                    self._branches.append(row)
                 if row.destination >= 0:
                     pending.append(row.destination)
                 if table := self._table(row):
                     pending.appendleft((table, row.pc & 1))
                 elif row.kind in CALLS and not row.conditional:
                     pending.appendleft(row.pc + row.size)
+                    self._heads.append(row.pc + row.size)
                 elif row.kind == COMPUTED_JUMP:
                     pending.append(self._trail(row).constant() or -1)
 
@@ -133,10 +142,7 @@ class _Search:
         thumb = False
         for address in range(low + low % 2, high, 2):
             if self._is_free(address) and (row := self._guess(address, thumb)):
-                begins = operation(row.pc, row.word)
-                saves_link = begins.growth > 0 and begins.reads >> LR & 1
-                if saves_link or row.pc in self._pointers:
-                    self._starts.add(address)
+                self._heads.append(row.pc)
                 self.follow([row.pc])
             if address in self._code:
                 thumb = bool(self._code[address].pc & 1)
@@ -163,25 +169,43 @@ class _Search:
         return regions
 
     def starts(self) -> set[int]:
-        called = {pc & ~1 for pc in self._called if pc in self._rows and self._is_function(pc)}
-        return self._starts | called
+        pcs = {pc for pc in self._called if self._is_function(pc)}
+        pcs.update(filter(self._begins_function, self._heads))
+        known = sorted(pcs)
+        for row in self._branches:  # one that leaves its function is a tail call
+            leaves = bisect_right(known, row.pc) != bisect_right(known, row.destination)
+            if leaves and row.destination not in pcs and self._is_function(row.destination):
+                pcs.add(row.destination)
+        return {pc & ~1 for pc in pcs}
 
-    def _is_function(self, pc: int) -> bool:
-        """False for the target of a far jump, whose code uses a frame that it has not made."""
-        for _ in range(256):
-            row = self._row(pc)
-            if not row:
-                break
-            does = operation(row.pc, row.word)
-            adjusts = does.result == SP and does.terms == ((SP, 1),)
-            if growth := -does.offset if adjusts else does.growth:
-                return growth > 0
-            if row.kind in CALLS and pc & 1 and not row.conditional:
+    def _begins_function(self, pc: int) -> bool:
+        row = self._code.get(pc & ~1)
+        if not row or row.pc != pc:
+            return False
+        if row.moves_stack and (does := operation(pc, row.word)).growth > 0:
+            return bool(does.reads >> LR & 1) or pc in self._pointers
+        return pc in self._pointers and self._is_function(pc)
+
+    def _is_function(self, start: int) -> bool:
+        """False for a label, such as the target of a far jump: its code uses a frame that it has
+        not made, or, in Thumb, which has no tail calls, goes back before it."""
+        seen: set[int] = set()
+        pending = [start]
+        while pending and len(seen) < SEARCH:
+            if (pc := pending.pop()) in seen or not (row := self._row(pc)):
+                continue
+            seen.add(pc)
+            if row.moves_stack:
+                does = operation(pc, row.word)
+                if does.growth > 0 or (does.terms == ((SP, 1),) and does.offset < 0):
+                    continue
                 return False
+            calls = row.kind in CALLS and not row.conditional
+            goto = row.kind == COMPUTED_JUMP and row.word & ~15 == GOTO
+            if calls or goto or (pc & 1 and pc < start):
+                return False
+            if row.kind == JUMP:
+                pending.append(row.destination)
             if row.kind in ONWARD or row.conditional:
-                pc += row.size
-            elif row.kind == JUMP:
-                pc = row.destination
-            else:
-                break
-        return True
+                pending.append(pc + row.size)
+        return bool(seen)

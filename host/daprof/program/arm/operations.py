@@ -3,7 +3,7 @@
 from daprof.program.isa import Operation
 
 SP, LR, PC = 13, 14, 15
-SUB, RSB, ADD, MOV, MVN = 2, 3, 4, 13, 15
+SUB, RSB, ADD, ORR, MOV, MVN = 2, 3, 4, 12, 13, 15
 SCRATCH = 0x500F  # what a call may change
 OPAQUE = Operation(reads=0x7FFF, writes=0x5FFF, effects=True)
 WAIT_FOR_INTERRUPT = 0x0E07_0F90
@@ -65,6 +65,8 @@ def _arm_arithmetic(pc: int, word: int) -> Operation:
         else:
             terms.append((word & 15, sign << (word >> 7 & 31)))
         return _sum(pc, result, *terms, offset=offset)
+    if opcode == ORR and immediate and word & 0xFFF == 1:  # makes a Thumb address
+        return _sum(pc, result, (first, 1))._replace(sets=1)
     reads = 0 if opcode in (MOV, MVN) else 1 << first
     if not immediate:
         reads |= 1 << (word & 15) | (word >> 4 & 1) << (word >> 8 & 15)

@@ -15,16 +15,31 @@ OMITTED, ULEB, WORD = 0xFF, 0x01, 0x03  # encodings of a pointer
 
 def landing_pads(program: "Program") -> list[tuple[int, int, int]]:
     pads: list[tuple[int, int, int]] = []
+    for function, table in _tables(program):
+        with suppress(Truncated):
+            pads += _call_sites(Cursor(*program.locate(table + 4)), function)
+    return pads
+
+
+def personality_routines(program: "Program") -> list[int]:
+    return sorted({_relative(table, _word(program, table)) for _, table in _tables(program)})
+
+
+def _tables(program: "Program") -> Iterator[tuple[int, int]]:
+    """The address of each function that has a personality routine of its own, and of its table."""
     for section in program.sections:
         if section.sh_type == "SHT_ARM_EXIDX":
             index = Cursor(program.contents(section))
             for place in range(section.sh_addr, section.sh_addr + section.sh_size - 7, 8):
                 function, entry = index.unsigned(4), index.unsigned(4)
                 if entry != CANNOT_UNWIND and not entry & INLINE:
-                    table = program.locate(_relative(place + 4, entry))
-                    with suppress(Truncated):
-                        pads += _call_sites(Cursor(*table), _relative(place, function) & ~1)
-    return pads
+                    table = _relative(place + 4, entry)
+                    if not _word(program, table) & INLINE:
+                        yield _relative(place, function) & ~1, table
+
+
+def _word(program: "Program", address: int) -> int:
+    return int.from_bytes(program.read(address, 4), "little")
 
 
 def _relative(place: int, word: int) -> int:
@@ -33,8 +48,6 @@ def _relative(place: int, word: int) -> int:
 
 def _call_sites(table: Cursor, function: int) -> Iterator[tuple[int, int, int]]:
     """Reads what GCC's and LLVM's personality routines do: unwinding opcodes, then their data."""
-    if table.unsigned(4) & INLINE:
-        return
     table.skip(4 * (table.unsigned(4) >> 24))
     if table.unsigned(1) != OMITTED:  # a base for the pads, which neither compiler gives
         return
