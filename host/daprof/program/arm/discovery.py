@@ -99,7 +99,9 @@ class _Search:
                     pending.appendleft(row.pc + row.size)
                     self._heads.append(row.pc + row.size)
                 elif row.kind == COMPUTED_JUMP:
-                    pending.append(self._trail(row).constant() or -1)
+                    pending.append(target := self._trail(row).constant() or -1)
+                    if row.literal >= 0:  # a vector or a veneer
+                        self._called.add(target)
 
     def _run(self, pc: int) -> Iterator[Row]:
         """Takes the instructions from `pc` on as code, and gives their transfers."""

@@ -129,7 +129,8 @@ def _thumb(pc: int, word: int) -> Operation:
             opcode = word >> 9 & 7
             if opcode in (4, 5, 6):
                 return _sum(pc, low, (middle, 1), (high, 1), width=1 << 6 - opcode)
-            return Operation(1 << middle | 1 << high, (opcode > 2) << low, effects=opcode < 3)
+            access = _access(middle, 1 << low, load=opcode > 2)
+            return access._replace(reads=access.reads | 1 << high)
         case 12 | 13 | 14 | 15 | 16 | 17 as opcode:
             width = (4, 1, 2)[opcode // 2 - 6]
             if load:

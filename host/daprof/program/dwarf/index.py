@@ -76,8 +76,8 @@ class Index:
         self.sources = [Source(unit) for unit in intact(self._units(Sections(program)))]
         spans = ((*span, i) for i, source in enumerate(self.sources) for span in source.ranges)
         # Of units that claim the same code, as with C++ templates, the first was kept.
-        kept = {low: (low, high, i) for low, high, i in reversed(list(spans)) if low}
-        self._spans = np.array([(0, 0, -1), *sorted(kept.values())], np.int64)
+        kept = {low: i for low, _, i in reversed(list(spans)) if low}
+        self._starts, self._owners = np.array([(0, -1), *sorted(kept.items())], np.int64).T
         self._lowest = min(kept, default=1 << 32)
 
     @staticmethod
@@ -89,9 +89,9 @@ class Index:
                 yield Unit(sections, start)
 
     def owners(self, addresses: NDArray[np.int64]) -> NDArray[np.int64]:
-        """For each address, an index into `sources`, or -1."""
-        _, ends, owners = self._spans[np.searchsorted(self._spans[:, 0], addresses, "right") - 1].T
-        owners = np.where(addresses < ends, owners, -1)
+        """For each address, the last of `sources` that starts before it, or -1. A unit's lines may
+        reach past the ranges that it declares."""
+        owners = self._owners[np.searchsorted(self._starts, addresses, "right") - 1]
         if (addresses < self._lowest).any() and self.at_zero:
             owner, end, _ = self.at_zero
             owners[addresses < end] = owner

@@ -1,0 +1,156 @@
+"""What is and is not a loop, a call and a function."""
+
+import numpy as np
+import pytest
+
+from tests.host.program import corpus
+from tests.host.program.corpus import assemble, function_index, index_of, loops_of
+
+CONTROL = [name for name in corpus.BUILDS if name.startswith("control")]
+
+
+def headers(program):
+    return program.flow.loops["header"].tolist()
+
+
+def test_backward_calls_returns_and_shared_epilogues_are_no_loops():
+    program = assemble(
+        """.type early, %function
+        early:  cmp r0, #0
+                beq 2f
+        1:      bx lr
+        2:      blne early
+                b 1b
+        .type odd, %function
+        odd:    b _start
+        .type _start, %function
+        _start: bl early
+                b odd"""
+    )
+    assert headers(program) == []
+
+
+def test_a_call_that_cannot_return_closes_no_loop():
+    text = """.type _start, %function
+        _start: cmp r0, #0
+                bne 1f
+                bl wrapper
+        1:      beq _start + 8
+                bx lr
+        .type wrapper, %function
+        wrapper: b stop
+        .type stop, %function
+        stop:   {}"""
+    program = assemble(text.format("b stop"))
+    assert headers(program) == [index_of(program, "stop")]
+    assert program.flow.functions["returns"].tolist() == [True, False, False]
+    assert len(loops_of(assemble(text.format("bx lr")), "_start")) == 1
+
+
+@pytest.mark.parametrize(
+    ("body", "polling"),
+    [
+        ("ldr r1, [r0]; tst r1, #1", True),
+        ("ldr r1, =0x4000; ldrb r1, [r1]; lsls r1, r1, #7; bmi 2f; cmp r1, r2", True),
+        ("mcr p15, 0, r0, c7, c0, 4", True),
+        ("ldrb r1, [r0], #1; cmp r1, #0", False),
+        ("ldr r0, [r0]; cmp r0, #0", False),
+        ("ldr r1, [r0]; cmp r1, #0; beq 2f; subs r2, r2, #1", False),
+        ("ldr r1, [r0]; add r1, r1, #1; str r1, [r0]", False),
+        ("bl 2f", False),
+    ],
+)
+def test_polling(body, polling):
+    program = assemble(f".syntax unified\n_start: {body}; bne _start\n2: bx lr")
+    assert program.flow.loops["polling"].tolist() == [polling]
+
+
+@pytest.mark.parametrize("name", CONTROL)
+def test_compiled_loops(name):
+    program = corpus.load(name)
+    assert loops_of(program, "two_switches")[["level", "irreducible"]].tolist()[:2] == [
+        (1, False),
+        (2, False),
+    ]
+    assert loops_of(program, "long_body")["level"].tolist() == [1]
+    assert loops_of(program, "wait_for_device")["polling"].tolist() == [True]
+    assert program.flow.loops["polling"].sum() == 1
+    assert loops_of(program, "duff")["irreducible"].tolist() == [True]
+    assert len(loops_of(program, "threaded"))
+    assert not program.flow.functions["returns"][function_index(program, "fail")]
+
+
+@pytest.mark.parametrize("name", ["throws-arm", "throws-thumb"])
+def test_a_handler_within_a_loop_is_part_of_it(name):
+    program = corpus.load(name)
+    flow = program.flow
+    catches = flow.calls[flow.calls["callee"] == function_index(program, "__cxa_begin_catch")]
+
+    def is_in_loop(function):
+        (site,) = catches["site"][catches["caller"] == function_index(program, function)]
+        assert loops_of(program, function)["irreducible"].tolist() == [False]
+        return flow.instructions["loop"][site] >= 0
+
+    assert is_in_loop("catches_inside")
+    assert not is_in_loop("catches_outside")
+
+
+def test_the_call_graph():
+    program = corpus.load("control-arm-O2")
+    flow, names = program.flow, [function.name for function in program.symbols.functions]
+    calls = flow.calls[flow.calls["caller"] == names.index("tail_calls")]
+    assert set(calls[["callee", "tail"]].tolist()) == {(names.index("leaf"), True), (-1, True)}
+    row = {name: flow.functions[names.index(name)] for name in names}
+    distances = [row[name]["distance"] for name in ("main", "tail_calls", "leaf", "other_leaf")]
+    assert distances == [0, 1, 2, 2]
+    assert row["other_leaf"]["address_taken"] and not row["leaf"]["address_taken"]
+
+
+@pytest.mark.parametrize("strip", [False, True])
+def test_vectors_veneers_and_distant_regions(strip):
+    script = """SECTIONS { .text 0 : { *(.text) } .fast 0xf0000000 : AT(0x1000) { *(.fast) } }"""
+    text = """.global _start
+        _start: b reset
+                ldr pc, =interrupt
+        reset:  bl distant
+                b .
+        .type interrupt, %function
+        interrupt: subs r0, r0, #1
+                bne interrupt
+                subs pc, lr, #4
+        .section .fast, "ax"
+        .thumb
+        .thumb_func
+        distant: sub r0, #1
+                bne distant
+                bx lr"""
+    path = corpus.build_text(text, "S", bare=True, script=script)
+    program = corpus.rewritten(path, *["--strip-all"] * strip)
+    flow = program.flow
+    assert flow.instructions["pc"][flow.loops["header"]].tolist() == [0xC, 0x10, 0xF000_0001]
+    assert flow.indices([0xF000_0000, 0xF000_0001]).tolist() == [-1, len(flow.instructions) - 3]
+    assert np.isin(flow.indices([0x10, 0xF000_0001]), flow.calls["target"]).all()
+
+
+def test_a_function_placed_among_data_is_code():
+    program = assemble(
+        """_start: bl copied
+                b .
+        .data
+        .word 1
+        .type copied, %function
+        copied: subs r0, r0, #1
+                bne copied
+                bx lr
+        .size copied, . - copied
+        .word 2"""
+    )
+    assert len(loops_of(program, "copied")) == 1
+    assert program.code_ranges[1][0] == program.symbols.address_of("copied")
+
+
+def test_a_program_of_data_alone_has_empty_tables():
+    flow = assemble("_start: .word 1, 2").flow
+    assert (len(flow.instructions), len(flow.loops), len(flow.calls), flow.marks()) == (0, 0, 0, [])
+    assert (len(flow.heights), flow.indices([0x8000]).tolist()) == (0, [-1])
+    assert not flow.functions["returns"].any()
