@@ -68,9 +68,12 @@ COMPUTED = (Kind.COMPUTED_JUMP, Kind.COMPUTED_CALL, Kind.RETURN, Kind.POP, Kind.
 # A direction is a saturating counter from 0 to 3, stored XOR FIRST_COUNTER so that 0 is cleared.
 FIRST_COUNTER = 1
 
-# How far the stalls in a slot are trusted. A miss lowers STEADY, and otherwise replaces them.
+# A step has the stalls in its slot if the tag there is its own. If not, it has none but
+# TAKEN_FLUSH after a transfer. A miss makes a STEADY slot WEAK, and takes over any other.
 EMPTY, WEAK, STEADY = range(3)
-KEPT_STALL_BITS = 6
+TAKEN_FLUSH = 2
+TAG_BITS = 8
+KEPT_STALL_BITS = (4, 6, 7, 4, 6, 0)  # for each of STALLS
 
 DIRECTION_BITS = 12
 OPERATION_BITS = 10
@@ -121,6 +124,10 @@ def target_slot(pc: Any, path: Any) -> Any:
 
 def stall_slot(pc: Any, taken: Any) -> Any:
     return (pc >> 2 ^ (pc & 2 ^ taken) << (STALL_BITS - 2)) & ((1 << STALL_BITS) - 1)
+
+
+def stall_tag(pc: Any, taken: Any) -> Any:
+    return (pc >> (STALL_BITS + 2) << 2 | pc & 2 | taken) & ((1 << TAG_BITS) - 1)
 
 
 def next_history(history: Any, taken: Any) -> Any:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from types import SimpleNamespace
 
 from daprof_hdl import trace
-from daprof_hdl.retire import Kind
+from daprof_hdl.retire import Cause, Kind
 from daprof_hdl.steps import STALLS
 
 
@@ -232,10 +232,15 @@ class Tracer:
         stalls = [step.stalls[cause.name.lower()] for cause in STALLS]
         guess = [0] * len(STALLS)
         if walked:
-            slot = trace.stall_slot(step.pc, step.taken)
-            guess, steady = self.stalls.get(slot, (guess, False))
-            kept = guess if steady else [n % (1 << trace.KEPT_STALL_BITS) for n in stalls]
-            self.stalls[slot] = kept, stalls == guess
+            slot, tag = trace.stall_slot(step.pc, step.taken), trace.stall_tag(step.pc, step.taken)
+            owner, held, steady = self.stalls.get(slot, (None, None, False))
+            guess[STALLS.index(Cause.FLUSH)] = trace.TAKEN_FLUSH * step.taken
+            guess = held if owner == tag else guess
+            if stalls != guess and not steady:
+                kept = zip(stalls, trace.KEPT_STALL_BITS, strict=True)
+                self.stalls[slot] = tag, [n % (1 << bits) for n, bits in kept], False
+            elif stalls != guess or owner == tag:
+                self.stalls[slot] = owner, held, stalls == guess
         if stalls == guess:
             return False
         self.packet.bits.append(1)

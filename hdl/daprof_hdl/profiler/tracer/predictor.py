@@ -123,19 +123,22 @@ class Predictor(wiring.Component):
         return table
 
     def _stalls(self, m: Module, role: Role, miss: Value) -> Table:
-        stalls = [self._middle.step.stalls[cause.name.lower()] for cause in STALLS]
-        low = Cat(count[: trace.KEPT_STALL_BITS] for count in stalls)
-        high = Cat(count[trace.KEPT_STALL_BITS :] for count in stalls)
-        table = Table(trace.STALL_BITS, 2, len(low))
-        guessed, steady = role.walked & (table.state != trace.EMPTY), table.state == trace.STEADY
-        wrong = high.any() | Mux(guessed, table.value != low, low.any())
-        learns = self.control.timing & role.walked
+        step = self._middle.step
+        stalls = [step.stalls[cause.name.lower()] for cause in STALLS]
+        kept = list(zip(stalls, trace.KEPT_STALL_BITS, strict=True))
+        low, high = Cat(n[:bits] for n, bits in kept), Cat(n[bits:] for n, bits in kept)
+        tag = trace.stall_tag(step.pc, step.taken)[: trace.TAG_BITS]
+        table = Table(trace.STALL_BITS, 2, len(tag) + len(low))
+        own = role.walked & (table.state != trace.EMPTY) & (table.value[: len(tag)] == tag)
+        usual = Mux(role.walked & step.taken, trace.TAKEN_FLUSH, 0)  # flushes come first in `low`
+        wrong = high.any() | Mux(own, table.value[len(tag) :] != low, usual != low)
+        learns, steady = self.control.timing & role.walked, table.state == trace.STEADY
         m.d.comb += [
             table.slot.eq(trace.stall_slot(self.before.step.pc, self.before.step.taken)),
             table.new_state.eq(Mux(wrong, trace.WEAK, trace.STEADY)),
-            table.new_value.eq(low),
-            table.store_state.eq(learns & (wrong | ~steady)),
-            table.store_value.eq(learns & ~steady),
+            table.new_value.eq(Cat(tag, low)),
+            table.store_state.eq(learns & (wrong | own & ~steady)),
+            table.store_value.eq(learns & wrong & ~steady),
             miss.eq(self.control.timing & role.traced & wrong),
         ]
         return table

@@ -12,17 +12,19 @@ from daprof_hdl.retire import Cause
 from daprof_hdl.steps import STALLS
 
 _CAUSES = len(STALLS)
-_IDLE = STALLS.index(Cause.IDLE)
-_KEPT = (1 << trace.KEPT_STALL_BITS) - 1
+_FLUSH, _IDLE = STALLS.index(Cause.FLUSH), STALLS.index(Cause.IDLE)
+_KEPT = (1 << np.array(trace.KEPT_STALL_BITS)) - 1
 _stall_slot = njit(trace.stall_slot)
+_stall_tag = njit(trace.stall_tag)
 
 
 @njit(cache=True, nogil=True)
-def _learn(walk: np.void, predictors: np.void, slot: int, surprise: int) -> None:
+def _learn(walk: np.void, predictors: np.void, slot: int, owner: int, surprise: int) -> None:
     if not predictors["steady"][slot]:
+        predictors["owners"][slot] = owner
         predictors["stalled"][slot] = 0
         for cause in range(_CAUSES):
-            kept = walk["surprise_stalls"][surprise, cause] & _KEPT
+            kept = walk["surprise_stalls"][surprise, cause] & _KEPT[cause]
             predictors["stalls"][slot, cause] = kept
             predictors["stalled"][slot] += kept
     predictors["steady"][slot] = False
@@ -39,31 +41,31 @@ def charge_stalls(
         run, pace = runs[number], walk["paces"][number]
         if pace > AS_NONE:
             continue
-        first, steps = int(run["first"]), max(int(run["count"]), 1)
-        stalled = idle = 0
+        first, steps = np.int64(run["first"]), max(int(np.int64(run["count"])), 1)
+        stalled = 0
         for step in range(steps):
             index = first + step if first >= 0 else len(rows)
-            slot = -1
+            slot, owner, taken = 0, -1, np.int64((pace == TAKEN) & (step == steps - 1))
             if pace != AS_NONE:
-                taken = np.int64((pace == TAKEN) & (step == steps - 1))
-                slot = _stall_slot(np.int64(rows[index]["pc"]), taken)
+                pc = np.int64(rows[index]["pc"])
+                slot, owner = _stall_slot(pc, taken), 1 + _stall_tag(pc, taken)
             if position + step == walk["surprise_positions"][surprise]:
                 for cause in range(_CAUSES):
                     costs[index, cause] += walk["surprise_stalls"][surprise, cause]
                     stalled += walk["surprise_stalls"][surprise, cause]
-                idle += walk["surprise_stalls"][surprise, _IDLE]
-                if slot >= 0:
-                    _learn(walk, predictors, slot, surprise)
+                run["idle"] += walk["surprise_stalls"][surprise, _IDLE]  # never predicted
+                if pace != AS_NONE:
+                    _learn(walk, predictors, slot, owner, surprise)
                 surprise += 1
-            elif slot >= 0:
+            elif predictors["owners"][slot] == owner:
                 predictors["steady"][slot] = True
-                if predictors["stalled"][slot]:
-                    for cause in range(_CAUSES):
-                        costs[index, cause] += predictors["stalls"][slot, cause]
-                    stalled += predictors["stalled"][slot]
-                    idle += predictors["stalls"][slot, _IDLE]
+                for cause in range(_CAUSES):
+                    costs[index, cause] += predictors["stalls"][slot, cause]
+                stalled += predictors["stalled"][slot]
+            elif taken:
+                costs[index, _FLUSH] += trace.TAKEN_FLUSH
+                stalled += trace.TAKEN_FLUSH
         run["cycles"] += stalled
-        run["idle"] = idle
         position += steps
         total += stalled
     return total

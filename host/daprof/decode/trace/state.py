@@ -36,6 +36,7 @@ PREDICTORS = np.dtype(
         ("addresses", np.uint32, (1 << trace.TARGET_BITS,)),
         ("targets", np.int32, (1 << trace.TARGET_BITS,)),  # the instructions at those addresses
         ("steady", np.uint8, (1 << trace.STALL_BITS,)),
+        ("owners", np.int16, (1 << trace.STALL_BITS,)),  # 1 + the tag, or 0 if empty
         ("stalled", np.int32, (1 << trace.STALL_BITS,)),  # the sum of each row of `stalls`
         ("stalls", np.int32, (1 << trace.STALL_BITS, len(STALLS))),
     ],
