@@ -33,7 +33,7 @@ class Config:
     loop_depth: int = 64  # active loops for each task and handler
     table_sets: int = 256
     table_ways: int = 4
-    spill_depth: int = 16  # evicted rows that can wait for the link
+    spill_depth: int = 64  # evicted rows that can wait for the link
     self_cycles: bool = True
 
     # The sampler.
@@ -90,7 +90,7 @@ PRESETS = {
         loop_depth=8,
         table_sets=4,
         table_ways=8,
-        spill_depth=2,
+        spill_depth=1,
         self_cycles=False,
     ),
 }

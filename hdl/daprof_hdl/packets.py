@@ -48,31 +48,25 @@ def key_layout(config: Config) -> data.StructLayout:
     )
 
 
-def counts_layout(config: Config) -> data.StructLayout:
-    """A loop's totals since it took its row."""
-    return data.StructLayout(
-        {
-            "executions": config.counter_bits,
-            "iterations": config.counter_bits,
-            "weight": config.counter_bits,  # `inherited` + its cycles
-            "inherited": config.counter_bits,  # the weight of the loop that it evicted
-            "self_cycles": config.counter_bits * config.self_cycles,
-            "cut": 1,  # an execution was cut short, or ran deeper than the call stack
-            "clipped": 1,  # so did one that no other of this loop was around: its cycles are off
-            "successor": 1,  # it evicted a loop, so may itself have been evicted before
-        }
-    )
+def word_layout(config: Config) -> data.StructLayout:
+    """The table's rows, and LOOP packets, are made of these."""
+    return data.StructLayout({"count": config.counter_bits, "flag": 1})
 
 
-def loop_layout(config: Config) -> data.StructLayout:
-    """The payload of a LOOP packet."""
-    return data.StructLayout(
-        {
-            "counts": counts_layout(config),
-            "key": key_layout(config),
-            "evicted": 1,  # if not, the table held it to the end
-        }
-    )
+def row_words(config: Config) -> tuple[str, ...]:
+    """A loop's totals since it took its row. A LOOP packet holds a word for the key, and these.
+
+    | Word | Count | Flag |
+    | --- | --- | --- |
+    | key | `key_layout`, in the low bits | the row was evicted before the end |
+    | executions | | one was cut short, or ran deeper than the call stack |
+    | iterations | | so did one that no other of this loop was around |
+    | self_cycles | | |
+    | inherited | the weight of the row that it evicted | it evicted one |
+    | weight | `inherited` + its cycles | 1 |
+    """
+    own = ("self_cycles",) * config.self_cycles
+    return ("executions", "iterations", *own, "inherited", "weight")
 
 
 def summary_layout(config: Config) -> data.StructLayout:

@@ -32,10 +32,11 @@ class Marks(wiring.Component):
         config = self._config
         marks, slots = 0, 0
         for bank in range(MAP_BANKS):
-            memory = Memory(shape=slot_layout(config), depth=config.map_slots, init=[])
+            memory = Memory(shape=slot_layout(config), depth=config.map_slots, init=[], attrs={"no_rw_check": 1})
             m.submodules[f"bank_{bank}"] = memory
             write, read = memory.write_port(), memory.read_port()
-            hit = Signal(name=f"hit_{bank}")
+            hit, index = Signal(name=f"hit_{bank}"), Signal.like(read.addr, name=f"index_{bank}")
+            m.d.sync += index.eq(read.addr)
             m.d.comb += [
                 write.addr.eq(self.store_slot),
                 write.data.eq(self.store_value),
@@ -44,6 +45,6 @@ class Marks(wiring.Component):
                 hit.eq((read.data.tag == tag_of(config, self.pc)) & read.data.mark.rank.any()),
             ]
             marks |= Mux(hit, read.data.mark, 0)
-            slots |= Mux(hit, bank * config.map_slots | index_of(config, self.pc, bank), 0)
+            slots |= Mux(hit, bank * config.map_slots | index, 0)
         m.d.comb += [self.mark.eq(marks), self.slot.eq(slots)]
         return m

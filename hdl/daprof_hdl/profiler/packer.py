@@ -1,6 +1,6 @@
 """Frames the instruments' packets for the link."""
 
-from amaranth import Array, Module, Signal
+from amaranth import Array, Module, ResetInserter, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.crc.catalog import CRC32_ETHERNET
 from amaranth.lib.wiring import In, Out
@@ -23,7 +23,9 @@ class Packer(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.crc = crc = CRC32_ETHERNET(data_width=8).create()
+        between = Signal()
+        crc = CRC32_ETHERNET(data_width=8).create()
+        m.submodules.crc = ResetInserter(between)(crc)
         turn = Signal(range(len(self.sources)))
         octet, offered = Signal(Octet), Signal()
         header = Signal(Header)
@@ -35,10 +37,11 @@ class Packer(wiring.Component):
             header.sequence.eq(sequence),
         ]
 
-        byte, escaped, index = crc.data, Signal(), Signal(2)
+        byte, escaped, index = Signal(8), Signal(), Signal(2)
         special = byte.matches(FLAG, ESCAPE)
         moves = self.link.valid & self.link.ready
         taken = moves & (escaped | ~special)  # `byte` is out
+        m.d.comb += [crc.data.eq(byte), crc.valid.eq(taken)]
         with m.If(escaped):
             m.d.comb += self.link.payload.eq(byte ^ TOGGLE)
         with m.Elif(special):
@@ -50,28 +53,27 @@ class Packer(wiring.Component):
 
         with m.FSM():
             with m.State("choose"):
-                m.d.comb += crc.start.eq(1)
+                m.d.comb += between.eq(1)
                 with m.If(offered):
                     m.next = "header"
                 with m.Else():
                     self._pass_turn(m, turn)
             with m.State("header"):
                 m.d.comb += [
-                    byte.eq(header.as_value().word_select(index[0], 8)),
-                    crc.valid.eq(taken),
-                ]
+                    byte.eq(header.as_value().word_select(index[0], 8))]
                 m.d.comb += self.link.valid.eq(1)
                 m.d.sync += index[0].eq(index[0] ^ taken)
                 with m.If(taken & index[0]):
                     m.next = "payload"
             with m.State("payload"):
-                m.d.comb += [byte.eq(octet.byte), self.link.valid.eq(offered), crc.valid.eq(taken)]
+                m.d.comb += [byte.eq(octet.byte), self.link.valid.eq(offered)]
                 for number, source in enumerate(self.sources):
                     m.d.comb += source.ready.eq(taken & (turn == number))
                 with m.If(taken & octet.last):
                     m.next = "check"
             with m.State("check"):
-                m.d.comb += [byte.eq(crc.crc.word_select(index, 8)), self.link.valid.eq(1)]
+                # Fed the complement of its low byte, the CRC only shifts.
+                m.d.comb += [byte.eq(crc.crc[:8]), crc.data.eq(~byte), self.link.valid.eq(1)]
                 m.d.sync += index.eq(index + taken)
                 with m.If(taken & index.all()):
                     m.next = "flag"

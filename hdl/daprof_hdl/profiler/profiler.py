@@ -66,8 +66,9 @@ class Profiler(wiring.Component):
             totals.lost_step.eq(intake.lost),
             totals.arm.eq(registers.arm),
             packer.restart.eq(registers.arm),
-            summary.record.valid.eq(steps.valid & steps.step.last & served),
-            steps.ready.eq(served & (~steps.step.last | summary.record.ready)),
+            summary.parts.payload.last.eq(1),
+            summary.parts.valid.eq(steps.valid & steps.step.last & served),
+            steps.ready.eq(served & (~steps.step.last | summary.parts.ready)),
             registers.finished.eq(summed & packer.sent),
         ]
         m.d.sync += [
@@ -75,7 +76,7 @@ class Profiler(wiring.Component):
             summed.eq(commit & steps.step.last | summed & ~packer.sent),
         ]
 
-        record = summary.record.payload
+        record = summary.parts.payload.part
         m.d.comb += [record[name].eq(getattr(totals, name)) for name in totals.COUNTERS]
         m.d.comb += [
             record.saturated.eq(totals.saturated),

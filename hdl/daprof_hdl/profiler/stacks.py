@@ -1,4 +1,6 @@
-"""A stack for each context, all in one single-ported memory."""
+"""A stack for each context."""
+
+from collections.abc import Collection
 
 from amaranth import Cat, Module, Signal
 from amaranth.lib import data, wiring
@@ -12,7 +14,8 @@ class Stacks(wiring.Component):
     `top` is wrong, and `settled` is 0, for one cycle after `context` changes.
     """
 
-    def __init__(self, layout: data.Layout, *, contexts: int, depth: int) -> None:
+    def __init__(self, layout: data.Layout, *, contexts: int, depth: int, changing: Collection[str] = ()) -> None:
+        self._changing = changing
         self._layout, self._contexts, self._depth = layout, contexts, depth
         super().__init__(
             {
@@ -22,7 +25,7 @@ class Stacks(wiring.Component):
                 "top": Out(layout),
                 "entry": In(layout),
                 "push": In(1),  # `entry`; the stack must have room
-                "replace": In(1),  # the top, by `entry`
+                "replace": In(1),  # the top's `changing` fields, by those of `entry`
                 "pop": In(1),
                 "clear": In(1),
             }
@@ -31,12 +34,7 @@ class Stacks(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.sizes = sizes = Memory(shape=self.size.shape(), depth=self._contexts, init=[])
-        m.submodules.entries = entries = Memory(
-            shape=self._layout, depth=self._contexts * self._depth, init=[]
-        )
         size, resize = sizes.read_port(domain="comb"), sizes.write_port()
-        write = entries.write_port()
-        read = entries.read_port(transparent_for=[write])
 
         shown = Signal.like(self.context)
         m.d.sync += shown.eq(self.context)
@@ -48,10 +46,18 @@ class Stacks(wiring.Component):
             self.size.eq(size.data),
             resize.addr.eq(self.context),
             resize.en.eq(1),
-            write.addr.eq(Cat(resize.data[:-1], self.context)),
-            write.data.eq(self.entry),
-            write.en.eq(self.push | self.replace),
-            read.addr.eq(write.addr),
-            self.top.eq(read.data),
         ]
+
+        fixed = [name for name, _ in self._layout if name not in self._changing]
+        address = Cat(resize.data[:-1], self.context)
+        for names, writes in ((fixed, self.push), (self._changing, self.push | self.replace)):
+            if names:
+                entry, top = (Cat(view[name] for name in names) for view in (self.entry, self.top))
+                memory = Memory(shape=len(entry), depth=self._contexts * self._depth, init=[])
+                m.submodules["fixed" if names is fixed else "changing"] = memory
+                # With one address, block RAM does this in its write-through mode.
+                write = memory.write_port()
+                read = memory.read_port(transparent_for=[write])
+                m.d.comb += [write.addr.eq(address), write.data.eq(entry), write.en.eq(writes)]
+                m.d.comb += [read.addr.eq(address), top.eq(read.data)]
         return m

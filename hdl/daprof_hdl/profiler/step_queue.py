@@ -2,13 +2,11 @@
 
 from amaranth import Module, Signal
 from amaranth.lib import stream, wiring
-from amaranth.lib.fifo import SyncFIFO, SyncFIFOBuffered
 from amaranth.lib.wiring import In, Out
 
 from ..config import Config
 from ..steps import step_layout
-
-_LARGEST_IN_LOGIC = 32  # a deeper queue needs block RAM, which reads a cycle late
+from .fifo import fifo_for
 
 
 class StepQueue(wiring.Component):
@@ -33,8 +31,7 @@ class StepQueue(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         depth = self._config.queue_depth
-        kind = SyncFIFO if depth <= _LARGEST_IN_LOGIC else SyncFIFOBuffered
-        m.submodules.fifo = fifo = kind(width=len(self.step.as_value()), depth=depth)
+        m.submodules.fifo = fifo = fifo_for(self.step.shape(), depth)
 
         dropping, finished = Signal(), Signal()
         queued = Signal.like(self.step)

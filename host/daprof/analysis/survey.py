@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from daprof.analysis.table_loops import TableLosses
 from daprof.capture.packets import Packet
-from daprof.decode.table import TableDecoder, field_reader
+from daprof.decode.fields import field_reader
+from daprof.decode.table import TableDecoder
 from daprof.profile import Summary
 from daprof_hdl.packets import PacketKind, summary_layout
 

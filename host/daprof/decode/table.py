@@ -1,11 +1,11 @@
 """Adds up the rows that DAProf sent."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from daprof.decode.fields import field_reader
 from daprof_hdl.config import Config
-from daprof_hdl.packets import loop_layout
+from daprof_hdl.packets import key_layout, row_words, size_in_bytes, word_layout
 
 
 class Key(NamedTuple):
@@ -29,39 +29,24 @@ class Tally:
 
 class TableDecoder:
     def __init__(self, config: Config) -> None:
-        self._read = field_reader(loop_layout(config))
+        self._words = ("key", *row_words(config))
+        self._size = size_in_bytes(word_layout(config))
+        self._word, self._key = field_reader(word_layout(config)), field_reader(key_layout(config))
         self.tallies: dict[Key, Tally] = {}
 
     def add(self, payload: bytes) -> None:
-        row = self._read(payload)
-        tally = self.tallies.setdefault(Key(row["index"], bool(row["discovered"])), Tally())
-        tally.executions += row["executions"]
-        tally.iterations += row["iterations"]
-        tally.cycles += row["weight"] - row["inherited"]
-        tally.self_cycles += row["self_cycles"]
-        tally.cut |= bool(row["cut"])
-        tally.clipped |= bool(row["clipped"])
-        tally.settled &= not (row["successor"] or row["evicted"])
-        if not row["evicted"]:
-            tally.weight = row["weight"]
-
-
-def field_reader(layout: Any) -> Callable[[bytes], dict[str, int]]:
-    """Reads the innermost fields of a struct layout from a payload, each by its own name."""
-
-    def leaves(layout: Any, base: int) -> list[tuple[str, int, int]]:
-        found = []
-        for name, field in layout:
-            if hasattr(field.shape, "members"):
-                found += leaves(field.shape, base + field.offset)
-            else:
-                found.append((name, base + field.offset, (1 << field.width) - 1))
-        return found
-
-    fields = leaves(layout, 0)
-
-    def read(payload: bytes) -> dict[str, int]:
-        bits = int.from_bytes(payload, "little")
-        return {name: bits >> offset & mask for name, offset, mask in fields}
-
-    return read
+        count, flag = {"self_cycles": 0}, {}
+        for number, name in enumerate(self._words):
+            word = self._word(payload[number * self._size : (number + 1) * self._size])
+            count[name], flag[name] = word["count"], bool(word["flag"])
+        key = self._key(payload)
+        tally = self.tallies.setdefault(Key(key["index"], bool(key["discovered"])), Tally())
+        tally.executions += count["executions"]
+        tally.iterations += count["iterations"]
+        tally.cycles += count["weight"] - count["inherited"]
+        tally.self_cycles += count["self_cycles"]
+        tally.cut |= flag["executions"]
+        tally.clipped |= flag["iterations"]
+        tally.settled &= not (flag["key"] or flag["inherited"])
+        if not flag["key"]:
+            tally.weight = count["weight"]

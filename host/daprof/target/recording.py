@@ -8,7 +8,7 @@ from typing import BinaryIO
 from daprof.capture.contents import Description, Outcome
 from daprof.capture.packets import read_packets
 from daprof.capture.writer import CaptureWriter
-from daprof.decode.table import field_reader
+from daprof.decode.fields import field_reader
 from daprof.program.elf import Program
 from daprof.settings import Settings
 from daprof.target.setup import prepare

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from daprof.capture.packets import read_packets
 from daprof_hdl.config import MAP_BANKS
 from daprof_hdl.loop_map import index_of, slot_layout, tag_of
-from daprof_hdl.packets import PacketKind, loop_layout, summary_layout
+from daprof_hdl.packets import PacketKind, key_layout, row_words, size_in_bytes, summary_layout, word_layout
 from daprof_hdl.registers import MAP_BASE, NUMBERS, CodeStart, Control, WindowMode
 from daprof_hdl.retire import Cause, Kind
 from tests.models.loop_table import LoopTable
@@ -69,11 +69,18 @@ def decode(config, received):
     assert last.kind == PacketKind.SUMMARY
     assert sum(packet.link_bytes for packet in (*packets, last)) == len(received)
     assert not any(packet.missing for packet in (*packets, last))
-    rows = []
+    rows, size = [], size_in_bytes(word_layout(config))
     for packet in packets:
-        row = loop_layout(config).from_bits(int.from_bytes(packet.payload, "little"))
-        counts = {name: row.counts[name] for name, _ in row.counts.shape()}
-        rows.append(counts | {"key": (row.key.index, row.key.discovered), "evicted": row.evicted})
+        pieces = [packet.payload[at : at + size] for at in range(0, len(packet.payload), size)]
+        head, *words = (word_layout(config).from_bits(int.from_bytes(p, "little")) for p in pieces)
+        key = key_layout(config).from_bits(head.count % (1 << config.code_bits))
+        words = dict(zip(row_words(config), words, strict=True))
+        flags = {"cut": "executions", "clipped": "iterations", "successor": "inherited"}
+        rows.append(
+            {"key": (key.index, key.discovered), "evicted": head.flag, "self_cycles": 0}
+            | {name: word.count for name, word in words.items()}
+            | {flag: words[name].flag for flag, name in flags.items()}
+        )
     return rows, summary_layout(config).from_bits(int.from_bytes(last.payload, "little"))
 
 

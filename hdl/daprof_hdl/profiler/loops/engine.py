@@ -19,10 +19,10 @@ def execution_layout(config: Config) -> data.StructLayout:
             "key": key_layout(config),
             "counted": 1,  # it began while recording
             "iterations": config.counter_bits,
-            "cycles": config.counter_bits,  # 0 inside another execution of the same loop
+            "cycles": config.counter_bits,
+            "outermost": 1,  # if not, another execution of the loop has these cycles too
             "self_cycles": config.counter_bits * config.self_cycles,
             "cut": 1,
-            "clipped": 1,
         }
     )
 
@@ -51,7 +51,7 @@ class Engine(wiring.Component):
     def __init__(self, config: Config) -> None:
         self._config = config
         self._loops = Stacks(
-            _entry_layout(config), contexts=config.contexts, depth=config.loop_depth
+            _entry_layout(config), contexts=config.contexts, depth=config.loop_depth, changing=("extent", "iterations", "self_cycles")
         )
         super().__init__(
             {
@@ -86,21 +86,19 @@ class Engine(wiring.Component):
         active = self._track_recursion(m, ends)
         counts = header & event.retired & event.recording
         m.d.comb += [
-            entry.eq(top),
+            entry.key.eq(event.key),
+            entry.depth.eq(event.depth),
+            entry.extent.eq(top.extent),
+            entry.outermost.eq(~active),
+            entry.counted.eq(event.recording),
             entry.iterations.eq(Mux(begins, 0, top.iterations) + counts),
+            entry.start.eq(clock),
             entry.self_cycles.eq(Mux(begins, 0, top.self_cycles) + event.cycles),
         ]
         with m.If(header & event.key.discovered & (begins | (event.span > top.extent))):
             m.d.comb += entry.extent.eq(event.span)
         with m.Elif(begins):
             m.d.comb += entry.extent.eq(event.rank)
-        with m.If(begins):
-            m.d.comb += [
-                entry.key.eq(event.key),
-                entry.depth.eq(event.depth),
-                entry.start.eq(clock),
-            ]
-            m.d.comb += [entry.outermost.eq(~active), entry.counted.eq(event.recording)]
 
         m.d.sync += asked.eq(0)
         with m.If(~self.events.valid | ~loops.settled):
@@ -154,7 +152,7 @@ class Engine(wiring.Component):
         """Whether the loop of the last cycle's event is on its context's stack."""
         config, loops = self._config, self._loops
         m.submodules.active = active = Memory(
-            shape=1, depth=config.contexts << config.slot_bits, init=[]
+            shape=1, depth=config.contexts << config.slot_bits, init=[], attrs={"no_rw_check": 1}
         )
         read, write = active.read_port(), active.write_port()
         key = Signal.like(loops.top.key)
@@ -176,10 +174,10 @@ class Engine(wiring.Component):
             execution.key.eq(top.key),
             execution.counted.eq(top.counted),
             execution.iterations.eq(top.iterations),
-            execution.cycles.eq(Mux(top.outermost, clock - top.start, 0)),
+            execution.cycles.eq(clock - top.start),
             execution.self_cycles.eq(top.self_cycles),
             execution.cut.eq(cut),
-            execution.clipped.eq(cut & top.outermost),
+            execution.outermost.eq(top.outermost),
             self.executions.valid.eq(unseen == 0),
             self._loops.pop.eq(self.executions.ready),
         ]
