@@ -32,7 +32,9 @@ class Marks(wiring.Component):
         config = self._config
         marks, slots = 0, 0
         for bank in range(MAP_BANKS):
-            memory = Memory(shape=slot_layout(config), depth=config.map_slots, init=[], attrs={"no_rw_check": 1})
+            memory = Memory(
+                shape=slot_layout(config), depth=config.map_slots, init=[], attrs={"no_rw_check": 1}
+            )
             m.submodules[f"bank_{bank}"] = memory
             write, read = memory.write_port(), memory.read_port()
             hit, index = Signal(name=f"hit_{bank}"), Signal.like(read.addr, name=f"index_{bank}")

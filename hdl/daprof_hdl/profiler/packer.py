@@ -59,8 +59,7 @@ class Packer(wiring.Component):
                 with m.Else():
                     self._pass_turn(m, turn)
             with m.State("header"):
-                m.d.comb += [
-                    byte.eq(header.as_value().word_select(index[0], 8))]
+                m.d.comb += [byte.eq(header.as_value().word_select(index[0], 8))]
                 m.d.comb += self.link.valid.eq(1)
                 m.d.sync += index[0].eq(index[0] ^ taken)
                 with m.If(taken & index[0]):

@@ -14,7 +14,9 @@ class Stacks(wiring.Component):
     `top` is wrong, and `settled` is 0, for one cycle after `context` changes.
     """
 
-    def __init__(self, layout: data.Layout, *, contexts: int, depth: int, changing: Collection[str] = ()) -> None:
+    def __init__(
+        self, layout: data.Layout, *, contexts: int, depth: int, changing: Collection[str] = ()
+    ) -> None:
         self._changing = changing
         self._layout, self._contexts, self._depth = layout, contexts, depth
         super().__init__(

@@ -51,7 +51,10 @@ class Engine(wiring.Component):
     def __init__(self, config: Config) -> None:
         self._config = config
         self._loops = Stacks(
-            _entry_layout(config), contexts=config.contexts, depth=config.loop_depth, changing=("extent", "iterations", "self_cycles")
+            _entry_layout(config),
+            contexts=config.contexts,
+            depth=config.loop_depth,
+            changing=("extent", "iterations", "self_cycles"),
         )
         super().__init__(
             {

@@ -67,7 +67,10 @@ class Table(wiring.Component):
         ]
 
         def accept() -> None:
-            m.d.comb += [self.executions.ready.eq(1), next_set.eq(self.executions.payload.key.index)]
+            m.d.comb += [
+                self.executions.ready.eq(1),
+                next_set.eq(self.executions.payload.key.index),
+            ]
             m.d.sync += execution.eq(self.executions.payload)
             m.next = "idle"
             with m.If(self.executions.valid):
@@ -102,7 +105,10 @@ class Table(wiring.Component):
                     m.next = "vacate"
             with m.State("vacate"):
                 key = self.words.payload.part
-                m.d.comb += [key.count[: len(held.key.as_value())].eq(held.key), key.flag.eq(~clearing)]
+                m.d.comb += [
+                    key.count[: len(held.key.as_value())].eq(held.key),
+                    key.flag.eq(~clearing),
+                ]
                 with m.If(~held.used | self.room | ~self.patient):
                     m.d.sync += sending.eq(held.used & self.room)
                     m.d.comb += [
