@@ -5,6 +5,8 @@ from typing import Any
 from amaranth import unsigned
 from amaranth.lib import data, enum
 
+from .samples import SAMPLE_REGISTERS
+
 CODE_RANGES = 2
 MAP_BASE = 0x8000  # slot n of the loop map is register MAP_BASE + n
 
@@ -65,6 +67,7 @@ REGISTERS: dict[str, Any] = {
     **WINDOW_REGISTERS,
     **{f"code_start_{n}": CodeStart for n in range(CODE_RANGES)},
     **{f"code_end_{n}": unsigned(32) for n in range(CODE_RANGES)},
+    **SAMPLE_REGISTERS,
 }
 """Each register's shape, in the order of their numbers."""
 

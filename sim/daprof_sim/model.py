@@ -21,11 +21,12 @@ from .tools import VERILATOR
 _FLAGS = (
     *("--cc", "--exe", "--build", "-j", "0", "-O3", "--top-module", "top", "-o", "model.so"),
     *("--x-assign", "fast", "--x-initial", "fast", "--no-assert", "--no-timing"),
-    *("-Wno-fatal", "-Wno-lint", "-Wno-style"),
+    # Verilator's data-flow pass hoists logic out of the conditions that guard it.
+    *("-fno-dfg", "-Wno-fatal", "-Wno-lint", "-Wno-style"),
     *("-CFLAGS", "-fPIC -fno-semantic-interposition -fno-stack-protector"),
     # A library that brings its own C++ runtime loads into any Python.
     *("-LDFLAGS", "-shared -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL,-Bsymbolic"),
-    *("-MAKEFLAGS", "OPT_FAST=-O2 OPT_GLOBAL=-O0"),
+    *("-MAKEFLAGS", "OPT_FAST=-O2 OPT_GLOBAL=-O1"),
 )
 
 

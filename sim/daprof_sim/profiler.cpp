@@ -19,9 +19,9 @@ struct Harness {
     uint64_t earned = 0, cost = 0, credit = 0;
 
     void tick(bool ready) {
-        top.link___05Fready = ready;
-        if (ready && top.link___05Fvalid) {
-            bytes.push_back(top.link___05Fpayload);
+        top.link_ready = ready;
+        if (ready && top.link_valid) {
+            bytes.push_back(top.link_payload);
             credit = credit < cost ? 0 : credit - cost;
         }
         top.clk = 1;
@@ -53,11 +53,11 @@ void destroy(Harness* h) { delete h; }
 
 // Returns when the profiler is ready for the next write, which after FINISH is when all is sent.
 void write_register(Harness* h, uint64_t write) {
-    h->top.writes___05Fpayload = write;
-    h->top.writes___05Fvalid = 1;
+    h->top.writes_payload = write;
+    h->top.writes_valid = 1;
     h->pause();
-    h->top.writes___05Fvalid = 0;
-    while (!h->top.writes___05Fready) h->pause();
+    h->top.writes_valid = 0;
+    while (!h->top.writes_ready) h->pause();
 }
 
 void feed(Harness* h, const uint8_t* cycles, size_t count) {

@@ -23,8 +23,9 @@ _NUMBER = Write.as_shape()["number"].offset
 def profiler_library(config: Config) -> ctypes.CDLL:
     def design() -> Any:
         from daprof_hdl.profiler.profiler import Profiler
+        from daprof_hdl.top_level import TopLevel
 
-        return Profiler(config)
+        return TopLevel(Profiler(config))
 
     absent = {"loops": not config.table, "tracer": not config.tracer, "sampler": not config.sampler}
     library = load_model(

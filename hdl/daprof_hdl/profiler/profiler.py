@@ -13,8 +13,10 @@ from .loops.loop_profiler import LoopProfiler
 from .packer import Packer
 from .placer import Placer
 from .register_file import RegisterFile
+from .sampler.sampler import Sampler
 from .serializer import Serializer
 from .totals import Totals
+from .tracer.tracer import Tracer
 
 
 class Profiler(wiring.Component):
@@ -44,6 +46,12 @@ class Profiler(wiring.Component):
             m.submodules.loops = loops = LoopProfiler(config)
             m.d.comb += totals.lost_row.eq(loops.lost_row)
             instruments.append(loops)
+        if config.tracer:
+            m.submodules.tracer = tracer = Tracer(config)
+            instruments.append(tracer)
+        if config.sampler:
+            m.submodules.sampler = sampler = Sampler(config)
+            instruments.append(sampler)
         m.submodules.summary = summary = Serializer(summary_layout(config), PacketKind.SUMMARY)
         m.submodules.packer = packer = Packer(len(instruments) + 1)
 

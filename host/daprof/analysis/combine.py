@@ -1,73 +1,105 @@
 """Builds a capture's profile from the best that each instrument gives."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from dataclasses import fields
+from typing import TYPE_CHECKING, NamedTuple
 
+from daprof.analysis.sampled.analysis import SampledAnalysis
+from daprof.analysis.sampled.hot_traces import HotTraces
 from daprof.analysis.survey import Survey
 from daprof.analysis.table_loops import table_loops
 from daprof.decode.path import Gap
+from daprof.decode.samples import read_samples
 from daprof.errors import DaprofError
 from daprof.profile import Basis, Profile, Summary
 
 if TYPE_CHECKING:
+    from daprof.analysis.sampled.replay import Replay
     from daprof.capture.reader import Capture
 
-COLLECTED_BY: dict[Basis, str] = {"trace": "flow", "table": "loops", "samples": "samples"}
-_LISTS = ("loops", "functions", "paths", "contexts", "traces", "lines", "blocks", "edges")
+_COLLECTED_BY: dict[Basis, str] = {"trace": "flow", "table": "loops", "samples": "samples"}
+_LISTS = [field.name for field in fields(Profile) if field.name != "summary"]
 
 
-def build_profile(capture: "Capture", basis: Basis | None, *, detail: bool) -> Profile:
-    collect = capture.description.settings.collect
-    held = [name for name, collected in COLLECTED_BY.items() if collected in collect]
-    if basis and basis not in held:
-        raise DaprofError(
-            f"{capture.name} has no basis {basis!r}, only {' and '.join(held)}. "
-            "Run the program again with another --collect."
-        )
-    held = [basis] if basis else held
+class Request(NamedTuple):
+    basis: Basis | None
+    detail: bool
+    aim: str | None
+    by_height: bool
+
+
+def build_profile(capture: "Capture", request: Request) -> Profile:
+    program, config, settings = capture.program, capture.config, capture.description.settings
+    wanted, timing = _bases(capture, request.basis), "timing" in settings.collect
     survey = Survey(capture)
     summary = survey.summary()
-    parts: dict[Basis, Profile] = {}
-    if "table" in held:
-        loops = table_loops(capture.program, capture.config, survey.mapped, survey.tallies, survey.table_losses())
-        parts["table"] = Profile(summary=summary, loops=loops)
-    whole_trace = False
-    if "trace" in held:
-        parts["trace"], whole_trace = _from_trace(capture, summary, detail)
+    parts = {basis: Profile(summary=summary) for basis in wanted}
+    if "table" in wanted:
+        losses = survey.table_losses()
+        parts["table"].loops = table_loops(program, config, survey.mapped, survey.tallies, losses)
 
+    sampled = hot = replay = None
+    if "samples" in settings.collect:
+        samples = read_samples(survey.sample_packets, config)
+        sampled = SampledAnalysis(program, config, samples, by_height=request.by_height)
+        sampled.summarize(summary)
+        if "samples" in wanted and len(samples):
+            hot = HotTraces(program, samples, request.aim)
+            replay = hot.replay() if timing and "trace" in wanted else None
+    whole = "trace" in wanted and _follow_trace(capture, parts["trace"], request.detail, replay)
+    if sampled and "samples" in wanted and not whole:
+        sampled.fill(parts["samples"], baud=settings.baud, clock_hz=settings.clock_hz)
+    if hot:
+        parts["samples"].traces = hot.rows(replay if whole else None)
+
+    # A trace with gaps is the last resort, and one with no cycles yields to the table.
     order: list[Basis] = ["table", "samples", "trace"]
-    if whole_trace:
-        order.insert(0 if "timing" in collect else 1, "trace")
+    if whole:
+        order.insert(0 if timing else 1, "trace")
     profile = Profile(summary=summary)
     for name in _LISTS:
-        offers = (getattr(parts[source], name) for source in order if source in parts)
-        setattr(profile, name, next((rows for rows in offers if rows is not None), None))
+        offers = [getattr(parts[basis], name) for basis in order if basis in parts]
+        setattr(profile, name, next(filter(None, offers), [] if [] in offers else None))
     summary.complete = not summary.gaps
     if not (summary.instructions or any(getattr(profile, name) for name in _LISTS)):
         raise DaprofError(f"{capture.name} holds no intact profile data. Make a new capture.")
     return profile
 
 
-def _from_trace(capture: "Capture", summary: Summary, detail: bool) -> tuple[Profile, bool]:
-    from daprof.analysis.exact.analysis import ExactAnalysis
+def _bases(capture: "Capture", basis: Basis | None) -> list[Basis]:
+    collect = capture.description.settings.collect
+    held = [name for name, collected in _COLLECTED_BY.items() if collected in collect]
+    if basis and basis not in held:
+        raise DaprofError(
+            f"{capture.name} has no basis {basis!r}, only {' and '.join(held)}. "
+            "Run the program again with another --collect."
+        )
+    return [basis] if basis else held
+
+
+def _follow_trace(
+    capture: "Capture", profile: Profile, detail: bool, replay: "Replay | None"
+) -> bool:
+    """Fills the profile, and returns whether the trace had no gap."""
+    from daprof.analysis.exact.analysis import ExactAnalysis  # needs numba
     from daprof.decode.trace.decoder import TraceDecoder
 
-    timing = "timing" in capture.description.settings.collect
+    summary, timing = profile.summary, "timing" in capture.description.settings.collect
     decoder = TraceDecoder(capture.program, capture.config, timing)
     analysis = ExactAnalysis(capture.program, capture.config, timing)
     for runs in decoder.runs(capture.packets()):
         analysis.feed(runs)
-    profile = Profile(summary=summary)
+        if replay:
+            replay.feed(runs)
+    counted = summary.topdown
     if decoder.instructions:
         analysis.fill(profile, decoder.costs if timing else None, detail)
+    summary.topdown = counted or summary.topdown  # the PMU's counters have no gaps
     summary.gaps += _in_words(decoder.gaps)
     summary.lost += len(decoder.gaps)
     if summary.instructions is None:
         summary.instructions = decoder.instructions
         summary.cycles = decoder.cycles if timing else None
-    return profile, not decoder.gaps
+    return not decoder.gaps
 
 
 def _in_words(gaps: list[Gap]) -> list[str]:

@@ -29,6 +29,7 @@ class Capture:
     def __init__(self, file: BinaryIO, name: str) -> None:
         """Takes a descriptor of its own, so `file` may be closed or renamed."""
         self.name = name
+        self._profiles: dict[object, Profile] = {}
         self._descriptor = os.dup(file.fileno())
         weakref.finalize(self, os.close, self._descriptor)
         self._start, self._end = format.START.size, os.fstat(self._descriptor).st_size
@@ -66,14 +67,26 @@ class Capture:
         offsets = range(self._start, self._end, _CHUNK)
         return read_packets(self._read(at, min(_CHUNK, self._end - at)) for at in offsets)
 
-    def profile(self, basis: Basis | None = None, *, detail: bool = False) -> Profile:
+    def profile(
+        self,
+        basis: Basis | None = None,
+        *,
+        detail: bool = False,
+        aim: str | None = None,
+        by_height: bool = False,
+    ) -> Profile:
         """Each list comes from `basis`, or else from the best instrument that can give it.
 
-        `detail` adds source lines, blocks and edges.
+        `detail` adds source lines, blocks and edges. Hot traces are chosen to cover the event
+        `aim`. With `by_height`, sampled call paths come from pc and sp alone. Equal calls share
+        one result.
         """
-        from daprof.analysis.combine import build_profile
+        from daprof.analysis.combine import Request, build_profile
 
-        return build_profile(self, basis, detail=detail)
+        request = Request(basis, detail, aim, by_height)
+        if request not in self._profiles:
+            self._profiles[request] = build_profile(self, request)
+        return self._profiles[request]
 
     def _read(self, offset: int, size: int) -> bytes:
         return os.pread(self._descriptor, size, offset)

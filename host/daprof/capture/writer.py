@@ -1,8 +1,10 @@
 """Writes a capture as the run goes."""
 
 import json
+import os
 import zlib
 from dataclasses import asdict
+from pathlib import Path
 from typing import BinaryIO
 
 from daprof.capture import format
@@ -24,14 +26,23 @@ class CaptureWriter:
         self._file.flush()
 
     def end(self, outcome: Outcome) -> None:
-        self._trail(format.OUTCOME, asdict(outcome))
+        self.write(_trailing(format.OUTCOME, asdict(outcome)))
 
-    def add_sources(self, sources: dict[str, str]) -> None:
-        self._trail(format.SOURCES, sources)
 
-    def _trail(self, name: bytes, value: object) -> None:
-        label, body = _record(name, json.dumps(value).encode())
-        self.write(body + label)
+def append_sources(path: Path, sources: dict[str, str]) -> None:
+    """Adds them to a finished capture, which stays as it was if they do not fit."""
+    size = path.stat().st_size
+    try:
+        with path.open("ab") as file:
+            file.write(_trailing(format.SOURCES, sources))
+    except BaseException:
+        os.truncate(path, size)
+        raise
+
+
+def _trailing(name: bytes, value: object) -> bytes:
+    label, body = _record(name, json.dumps(value).encode())
+    return body + label
 
 
 def _record(name: bytes, data: bytes) -> tuple[bytes, bytes]:

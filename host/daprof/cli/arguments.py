@@ -107,6 +107,8 @@ def _report(parser: Parser) -> None:
     add("capture", type=Path, metavar="CAPTURE")
     add("--basis", choices=["trace", "table", "samples"], help="use only this instrument")
     add("--json", action="store_true", help="print every row as JSON")
+    add("--aim", metavar="EVENT", help="choose hot traces to cover this event")
+    add("--by-height", action="store_true", help="infer sampled call paths from pc and sp alone")
     add("--detail", action="store_true", help="add lines, blocks and edges, and whole hot traces")
     _top(parser)
 

@@ -6,6 +6,7 @@ from typing import Any
 from elftools.elf.constants import SH_FLAGS
 
 from daprof.capture.contents import MappedLoops
+from daprof.decode.samples import sampler_settings
 from daprof.errors import DaprofError
 from daprof.program.elf import Program
 from daprof.settings import Settings, Window
@@ -55,6 +56,7 @@ def prepare(program: Program, settings: Settings) -> Setup:
         "task_source": TaskSource.VARIABLE if named else TaskSource.STACK,
     }
     values = {"control": _bits(Control, control), **_code_ranges(program)}
+    values |= sampler_settings(settings.event, settings.period)
     if settings.task_symbol is not None:
         values["task_variable"] = address_in(program, settings.task_symbol)
     if settings.window:
