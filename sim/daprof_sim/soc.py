@@ -65,9 +65,9 @@ class Stop:
 class Soc:
     """Halted at first. Nothing that the host does takes a cycle or changes a cache tag.
 
-    Stubs hide regions, as do earlier regions. Between two calls of `run` with no halt, the core is in
-    mid-instruction: `write` and the registers are out of reach, and `read` may miss the last
-    few stores.
+    A stub or an earlier region hides the regions under it. Between two calls of `run` with no
+    halt, the core is in mid-instruction: `write` and the registers are out of reach, and `read`
+    may miss the last few stores.
     """
 
     def __init__(
