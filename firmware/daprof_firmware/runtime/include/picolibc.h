@@ -1,0 +1,44 @@
+/* The configuration that picolibc's own build would write. */
+#pragma once
+
+#define __PICOLIBC_VERSION__ "1.7.9"
+#define __PICOLIBC__ 1
+#define __PICOLIBC_MINOR__ 7
+#define __PICOLIBC_PATCHLEVEL__ 9
+#define __NEWLIB__ 4
+#define __NEWLIB_MINOR__ 1
+
+#define __SINGLE_THREAD__
+#define NEWLIB_GLOBAL_ERRNO
+#define POSIX_IO
+#define TINY_STDIO
+#define FORMAT_DEFAULT_DOUBLE
+#define _IO_FLOAT_EXACT
+#define _WANT_IO_C99_FORMATS
+#define _WANT_IO_LONG_LONG
+#define _WANT_MATH_ERRNO
+#define _MB_LEN_MAX 1
+#define _NANO_MALLOC
+#define _PICO_EXIT
+#define _LITE_EXIT
+
+#define _HAVE_ALIAS_ATTRIBUTE
+#define _HAVE_ATTRIBUTE_ALWAYS_INLINE
+#define _HAVE_ATTRIBUTE_GNU_INLINE
+#define _HAVE_BITFIELDS_IN_PACKED_STRUCTS
+#define _HAVE_BUILTIN_ADD_OVERFLOW
+#define _HAVE_BUILTIN_ALLOCA
+#define _HAVE_BUILTIN_EXPECT
+#define _HAVE_BUILTIN_MUL_OVERFLOW
+#define _HAVE_COMPLEX
+#define _HAVE_FORMAT_ATTRIBUTE
+#define _HAVE_INITFINI_ARRAY
+#define _HAVE_LONG_DOUBLE
+#define _HAVE_WEAK_ATTRIBUTE
+#if __LDBL_MANT_DIG__ == __DBL_MANT_DIG__
+#define _LDBL_EQ_DBL
+#endif
+
+#define _POSIX_TIMERS 1
+#define _POSIX_MONOTONIC_CLOCK 200112L
+#define _CLOCKS_PER_SEC_ 1000000
