@@ -1,12 +1,12 @@
 """What `import daprof` offers."""
 
-import sys
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
+from daprof.capture.contents import Outcome
 from daprof.capture.reader import Capture
 from daprof.capture.sources import gather_sources
 from daprof.capture.writer import append_sources
@@ -23,12 +23,118 @@ from daprof.settings import (
 )
 from daprof.target.execution import Execution
 from daprof.target.programs import find_program
-from daprof.target.recording import Recording, record
+from daprof.target.recording import Recording, listen
 from daprof.target.setup import address_in
 from daprof.target.system import System
 from daprof.target.waveform import Waveform
 from daprof_hdl.config import Config
+from daprof_sim.records import Cycles
+
+PathLike = str | Path
 
 
-def open_capture(path: str | Path) -> Capture:
+def open_capture(path: PathLike) -> Capture:
     return Capture.open(path)
+
+
+def run(
+    program: PathLike | Program,
+    arguments: Sequence[object] = (),
+    *,
+    output: PathLike | None = None,
+    sources: bool = True,
+    collect: str | Iterable[str] = DEFAULT_COLLECT,
+    preset: str | Config = "default",
+    loop_map: bool = True,
+    baud: int | None = None,
+    clock_hz: int = DEFAULT_CLOCK_HZ,
+    event: str = "cycles",
+    period: int | None = None,
+    task_symbol: str | int | None = None,
+    window: Window | None = None,
+    soc: PathLike | None = None,
+    files: PathLike | None = None,
+    until: str | int | None = None,
+    max_cycles: int | None = None,
+    vcd: PathLike | None = None,
+    vcd_cycles: range = range(100_000),
+    stdin: BinaryIO | None = None,
+    stdout: BinaryIO | None = None,
+    stderr: BinaryIO | None = None,
+    keep_going: Callable[[int], bool] = lambda cycles: True,
+) -> Capture:
+    """Simulates a program beside the profiler, as `daprof run` does with options of these names.
+
+    The program's streams default to Python's own. `keep_going` hears now and then how many cycles
+    have run, and can end the run. A fault raises `DaprofError`, and replaces no file.
+    """
+    _check_outputs([output, vcd], [program, soc])
+    collect = parse_collect(collect)
+    settings = Settings(
+        collect=collect,
+        config=hardware_for(preset, collect, windowed=window is not None),
+        baud=baud,
+        clock_hz=clock_hz,
+        loop_map=loop_map,
+        window=window,
+        task_symbol=task_symbol,
+        event=event,
+        period=period,
+    )
+    program, words = find_program(program), [str(argument) for argument in arguments]
+    execution = Execution(
+        program,
+        System.load(soc, program) if soc else System.default(program),
+        arguments=words,
+        files=Path(files) if files else None,
+        until=None if until is None else address_in(program, until),
+        max_cycles=max_cycles,
+        clock_hz=clock_hz,
+        stdin=stdin,
+        stdout=stdout,
+        stderr=stderr,
+    )
+
+    with ExitStack() as stack:
+        file = stack.enter_context(replacing(Path(output)) if output else tempfile.TemporaryFile())
+        waveform = stack.enter_context(Waveform(Path(vcd), vcd_cycles, clock_hz)) if vcd else None
+        recording = Recording(program, words, settings, file)
+        listen(_watched(execution, waveform, keep_going), [recording])
+        outcome = Outcome(**vars(execution.ending))
+        recorded = recording.finish(outcome)
+        fault = DaprofError(outcome.message) if outcome.reason == "fault" else None
+        if fault and (not recorded or (output and Path(output).exists())):
+            raise fault
+        if not recorded:
+            cause = "the window never opened" if window else "the run ended at once"
+            raise DaprofError(
+                f"Nothing was recorded: {cause}. Check --from, --skip, --until and --max-cycles."
+            )
+        capture = Capture(file, str(output or program.name))
+
+    if output and sources:
+        capture.sources = gather_sources(program, capture.profile())
+        append_sources(Path(output), capture.sources)
+    if fault:
+        raise fault
+    return capture
+
+
+def _check_outputs(outputs: Sequence[PathLike | None], inputs: Sequence[object]) -> None:
+    taken = {Path(path).resolve() for path in inputs if isinstance(path, PathLike)}
+    for path in filter(None, outputs):
+        if Path(path).resolve() in taken and Path(path).exists():
+            raise DaprofError(f"{path} is an input of this run. Name another file to write.")
+
+
+def _watched(
+    execution: Execution, waveform: Waveform | None, keep_going: Callable[[int], bool]
+) -> Iterator[Cycles]:
+    cycles = 0
+    for chunk in execution:
+        yield chunk
+        if waveform:
+            waveform.feed(chunk)
+        cycles += len(chunk)
+        if not keep_going(cycles):
+            execution.stop()

@@ -2,11 +2,11 @@
 
 from amaranth import Module, Signal
 from amaranth.lib import stream, wiring
-from amaranth.lib.wiring import In, Out
+from amaranth.lib.wiring import In, Out, connect, flipped
 
 from ..config import Config
 from ..steps import step_layout
-from .fifo import fifo_for
+from .fifo import Fifo
 
 
 class StepQueue(wiring.Component):
@@ -31,25 +31,23 @@ class StepQueue(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         depth = self._config.queue_depth
-        m.submodules.fifo = fifo = fifo_for(self.step.shape(), depth)
+        m.submodules.fifo = fifo = Fifo(self.step.shape(), depth)
 
         dropping, finished = Signal(), Signal()
         queued = Signal.like(self.step)
-        room = fifo.w_rdy & ~(dropping & fifo.level.any())
+        room = fifo.head.ready & (fifo.empty | ~dropping)
         m.d.comb += [
             queued.eq(self.step),
             queued.gap.eq(dropping),
             queued.last.eq(self.finish & ~self.valid),
-            fifo.w_data.eq(queued),
-            fifo.w_en.eq(room & (self.valid | self.finish & ~finished)),
+            fifo.head.payload.eq(queued),
+            fifo.head.valid.eq(room & (self.valid | self.finish & ~finished)),
             self.lost.eq(self.valid & ~room),
             self.crowded.eq(fifo.level >= depth - 1),
-            self.steps.payload.eq(fifo.r_data),
-            self.steps.valid.eq(fifo.r_rdy),
-            fifo.r_en.eq(self.steps.ready),
         ]
+        connect(m, fifo.tail, flipped(self.steps))
         m.d.sync += [
-            dropping.eq(self.lost | dropping & ~fifo.w_en),
-            finished.eq(self.finish & (finished | fifo.w_en & queued.last)),
+            dropping.eq(self.lost | dropping & ~fifo.head.valid),
+            finished.eq(self.finish & (finished | fifo.head.valid & queued.last)),
         ]
         return m

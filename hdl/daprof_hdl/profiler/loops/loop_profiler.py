@@ -6,7 +6,7 @@ from amaranth.lib.wiring import Out, connect, flipped
 
 from ...config import Config
 from ...packets import PacketKind, row_words, word_layout
-from ..fifo import fifo_for
+from ..fifo import Fifo
 from ..instrument import instrument_ports
 from ..serializer import Serializer
 from .engine import Engine
@@ -25,22 +25,22 @@ class LoopProfiler(wiring.Component):
         m = Module()
         config, steps = self._config, self.steps
         m.submodules.events = events = Events(config)
-        m.submodules.queue = queue = fifo_for(event_layout(config), _EVENT_QUEUE)
+        m.submodules.queue = queue = Fifo(event_layout(config), _EVENT_QUEUE)
         m.submodules.engine = engine = Engine(config)
         m.submodules.table = table = Table(config)
         m.submodules.serializer = serializer = Serializer(word_layout(config), PacketKind.LOOP)
         row = 1 + len(row_words(config))
-        m.submodules.spill = spill = fifo_for(table.words.payload.shape(), config.spill_depth * row)
+        m.submodules.spill = spill = Fifo(table.words.payload.shape(), config.spill_depth * row)
 
-        connect(m, events.events, queue.w_stream)
-        connect(m, queue.r_stream, engine.events)
+        connect(m, events.events, queue.head)
+        connect(m, queue.tail, engine.events)
         connect(m, engine.executions, table.executions)
-        connect(m, table.words, spill.w_stream)
-        connect(m, spill.r_stream, serializer.parts)
+        connect(m, table.words, spill.head)
+        connect(m, spill.tail, serializer.parts)
         connect(m, serializer.octets, flipped(self.octets))
 
         closing = Signal()  # the last step has gone in, and waits for the table to come out
-        finished = table.flushed & ~spill.level.any()
+        finished = table.flushed & spill.empty
         with m.If(events.steps.valid & events.steps.ready & steps.step.last):
             m.d.sync += closing.eq(1)
         with m.Elif(finished):
@@ -52,7 +52,7 @@ class LoopProfiler(wiring.Component):
             events.control.eq(self.control),
             engine.control.eq(self.control),
             engine.finished.eq(finished),
-            table.room.eq(spill.level <= spill.depth - row),
+            table.room.eq(spill.level <= (config.spill_depth - 1) * row),
             table.flush.eq(engine.drained),
             table.patient.eq(self.control.lossless | closing),
             self.lost_row.eq(table.lost),

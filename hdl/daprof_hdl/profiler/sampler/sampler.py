@@ -10,7 +10,7 @@ from ...retire import Kind
 from ...samples import BACKEND, COUNTED, SAMPLE_REGISTERS, SNAPSHOT_EVERY, Event
 from ...steps import STALLS, is_kind
 from ..instrument import instrument_ports
-from ..tracer.ring import Ring
+from ..ring import Ring
 from .counters import SNAPSHOT_BYTES, Counters
 from .pacer import Pacer
 from .recorder import Recorder, longest_sample

@@ -12,11 +12,11 @@ from ...config import Config
 from ...packets import PacketKind
 from ...steps import STALLS
 from ..instrument import instrument_ports
+from ..ring import Ring
 from .classifier import Classifier
 from .coder import Byte, Coder
 from .composer import Composer, most_messages
 from .predictor import Predictor
-from .ring import Ring
 from .splitter import Splitter
 from .stages import message_layout, operation_bits
 
