@@ -8,10 +8,12 @@ from daprof.capture.packets import Packet
 from daprof.decode.samples import read_samples, sampler_settings
 from daprof_hdl.config import Config
 from daprof_hdl.registers import Control
+from daprof_hdl.retire import Cause
+from daprof_hdl.samples import LOW_BITS, Event
 from tests.models import sampler as model
 from tests.models.pipeline import Setup, placed_steps
 from tests.support.instrument_driver import drive, reset
-from tests.support.streams import BASE, pack, random_cycles
+from tests.support.streams import BASE, pack, random_cycles, to_cycles
 
 CONFIG = replace(Config(), call_depth=8, branch_buffer=5)
 STEPS = 400
@@ -31,11 +33,15 @@ def scattered(placed):
     return placed
 
 
-async def record(dut, placed, event, period, *, lossless=1, **link):
+async def take(dut, placed, event, period, *, lossless=1, **link):
     dut.control.value = pack(Control, {"samples": 1, "lossless": lossless})
     dut.sampling.value = sampler_settings(event, period)["sampling"]
     payloads, cycles = await drive(dut, CONFIG, placed, **link)
-    samples = read_samples([Packet(kind, payload, 0, 0) for kind, payload in payloads], CONFIG)
+    return read_samples([Packet(kind, payload, 0, 0) for kind, payload in payloads], CONFIG), cycles
+
+
+async def record(dut, placed, *settings, **link):
+    samples, cycles = await take(dut, placed, *settings, **link)
     model.check(samples, placed, CONFIG)
     return samples, cycles
 
@@ -79,3 +85,14 @@ async def is_silent_while_switched_off(dut):
     await start(dut)
     placed = placed_steps(random_cycles(4, 50), CONFIG)
     assert await drive(dut, CONFIG, placed) == ([], len(placed))
+
+
+@cocotb.test(**TIMEOUT)
+async def carries_past_32_bits(dut):
+    await start(dut)
+    high = (1 << 32) - 2  # even, as the flip-flops start from 0
+    for n, byte in enumerate(high.to_bytes(6, "little")):
+        dut.counters.highs[8 * Event.CYCLES.value + 2 + n].value = byte
+    wait = to_cycles([{"cause": Cause.IDLE}] * 9000)
+    samples, _ = await take(dut, placed_steps(wait, CONFIG), "cycles", 4000)
+    assert samples.counters[Event.CYCLES] == (high << LOW_BITS) + 9000
