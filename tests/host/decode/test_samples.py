@@ -19,7 +19,8 @@ GOLDEN_SAMPLE = bytes.fromhex(
     "0102 0080 0000"  # the call, from further away
     "01010100 00100020"  # pc and sp
     "000000 000000"  # block, offset and unit
-    "8000 0000 0000 0000 0000"
+    "8000 30"  # the event, the number and the cause
+    "02 20 20 0000"  # the step's cycles and miss, and the frame
 )
 
 

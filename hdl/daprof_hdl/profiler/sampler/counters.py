@@ -15,8 +15,8 @@ class Counters(wiring.Component):
     """Only the low bits of each counter, and one more, are flip-flops.
 
     Before any can advance by 2**LOW_BITS, all are copied at once, and a sweep of SNAPSHOT_BYTES
-    cycles carries from the copies into a RAM. A sweep that begins under `send` also gives the
-    bytes of a `Snapshot`. `finish` begins one at once, which clears the RAM.
+    cycles carries from the copies into a RAM. Between sweeps, `send` begins one that also gives
+    the bytes of a `Snapshot`. So does `finish`, whose sweep clears the RAM.
 
     No amount may exceed that of CYCLES. `count` must wait for `ready`.
     """
@@ -61,7 +61,7 @@ class Counters(wiring.Component):
             m.d.sync += [index.eq(ahead), ahead.eq(ahead + 1)]
             with m.If(self.last):
                 m.d.sync += [index.eq(0), ahead.eq(0), sweeping.eq(0), self.sending.eq(0)]
-        with m.Elif((epoch != seen) | self.finish):
+        with m.Elif((epoch != seen) | self.send | self.finish):
             m.d.sync += [copy.eq(low) for copy, low in zip(copies, lows, strict=True)]
             m.d.sync += [sweeping.eq(1), seen.eq(epoch), clearing.eq(self.finish)]
             m.d.sync += self.sending.eq(self.send | self.finish)
