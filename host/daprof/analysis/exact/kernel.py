@@ -127,11 +127,12 @@ def _move(s: State, c: int, run: np.void, site: np.void) -> None:
         while not execution["loop"] <= loop < execution["end"]:
             _close_loop(s, c)
             execution = s.executions[c, context["top"]]
-    if site["header"] and run["count"]:
+    # A run of no instructions is a handler's entry, or the early part of a long stall.
+    if site["header"] and (run["count"] or not run["flags"] & FRESH):
         if s.executions[c, context["top"]]["loop"] != loop:
             _open_loop(s, c, loop, 0)
-        s.executions[c, context["top"]]["trips"] += 1
-        s.loops[loop]["iterations"] += 1
+        s.executions[c, context["top"]]["trips"] += run["count"] != 0
+        s.loops[loop]["iterations"] += run["count"] != 0
 
 
 @_part
@@ -149,7 +150,8 @@ def _charge(s: State, c: int, run: np.void, site: np.void) -> None:
     owner["cycles"] += cycles - run["idle"]
     if run["idle"]:
         total["idle"] += run["idle"]
-        total["waits"] += 1
+        total["waits"] += not total["waiting"]
+    total["waiting"] = (run["idle"] != 0) & (count == 0)
     if context["owner"] != total["task"] and c < total["task_contexts"]:
         total["task"] = context["owner"]
         s.owners[context["owner"]]["entries"] += 1
@@ -196,7 +198,7 @@ def _close_loop(s: State, c: int) -> None:
     if not s.open_loops[c, loop]:
         s.loops[loop]["cycles"] += context["cycles"]
         s.loops[loop]["instructions"] += context["instructions"]
-    if trips > 0:
+    if trips >= 0:
         index, most = min(trips, EXACT_TRIPS), EXACT_TRIPS
         while trips > most:
             index, most = index + 1, 2 * most

@@ -93,6 +93,7 @@ TOTAL = _record(
     task=np.int32,  # the owner that ran last, handlers aside
     idle=np.int64,
     waits=np.int64,
+    waiting=np.bool_,  # the last run was the early part of a wait
 )
 
 Records = NDArray[np.void]

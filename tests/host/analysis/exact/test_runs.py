@@ -139,6 +139,13 @@ def test_nothing_is_charged_for_handlers_or_other_tasks(program, path):
     ]
 
 
+def test_a_long_wait_at_a_header_is_in_the_loop_and_counts_once(program, path):
+    pieces = [("inner", 0, 1000, {"idle": 1000})] * 3
+    profile = analyse(program, path(*INTO_WORK, *pieces, ("inner", 3, 15, {"idle": 10})))
+    assert loops(profile)["work"] == (1, 1, 3015, 3015)
+    assert contexts(profile)["[idle]"] == ("idle", 1, 3010)
+
+
 def test_where_chunks_end_changes_nothing(program, path):
     runs = path(*SWITCHED)
     whole = analyse(program, runs, detail=True)
