@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
@@ -95,9 +95,10 @@ def run(
         stderr=stderr,
     )
 
-    with ExitStack() as stack:
-        file = stack.enter_context(replacing(Path(output)) if output else tempfile.TemporaryFile())
-        waveform = stack.enter_context(Waveform(Path(vcd), vcd_cycles, clock_hz)) if vcd else None
+    with (
+        replacing(Path(output)) if output else tempfile.TemporaryFile() as file,
+        Waveform(Path(vcd), vcd_cycles, clock_hz) if vcd else nullcontext() as waveform,
+    ):
         recording = Recording(program, words, settings, file)
         listen(_watched(execution, waveform, keep_going), [recording])
         outcome = Outcome(**vars(execution.ending))

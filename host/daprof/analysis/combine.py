@@ -10,7 +10,7 @@ from daprof.analysis.table_loops import table_loops
 from daprof.decode.path import Gap
 from daprof.decode.samples import read_samples
 from daprof.errors import DaprofError
-from daprof.profile import Basis, Profile, Summary
+from daprof.profile import Basis, Profile
 
 if TYPE_CHECKING:
     from daprof.analysis.sampled.replay import Replay

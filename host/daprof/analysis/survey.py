@@ -104,7 +104,9 @@ class Survey:
                 "profiler tells apart, so some lost their stacks when they were switched out."
             )
         if written := self._written():
-            notes.append(f"The program stored into its code, from {written[0]:#x} to {written[-1]:#x}.")
+            notes.append(
+                f"The program stored into its code, from {written[0]:#x} to {written[-1]:#x}."
+            )
         return notes
 
     def _written(self) -> range:

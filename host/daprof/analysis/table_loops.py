@@ -34,18 +34,28 @@ def table_loops(
     headers = flow.instructions["pc"][flow.loops["header"]].tolist()
     loop_at = {pc: index for index, pc in enumerate(headers)}
     held, aliased = set(mapped.headers.values()), set(mapped.aliased)
-    parents = {headers[p] for p, pc in zip(flow.loops["parent"], headers, strict=True) if p != NONE and pc not in held}
+    parents = {
+        headers[p]
+        for p, pc in zip(flow.loops["parent"], headers, strict=True)
+        if p != NONE and pc not in held
+    }
     lightest = _lightest_rows(config, tallies)
     finder = _HeaderFinder(program, config)
 
     rows: dict[int, Loop] = {}
     # Of the backward branches within one loop, the one that repeats most closes it.
-    for key, tally in sorted(tallies.items(), key=lambda item: (item[0].discovered, -item[1].cycles)):
+    for key, tally in sorted(
+        tallies.items(), key=lambda item: (item[0].discovered, -item[1].cycles)
+    ):
         pc = finder.header(key.index_bits) if key.discovered else mapped.headers.get(key.index_bits)
         if pc is None or pc in rows or not (tally.cycles or tally.iterations):
             continue
         row = rows[pc] = loop_row(program, loop_at[pc], "table") if pc in loop_at else _unknown(pc)
-        row.executions, row.iterations, row.cycles = tally.executions, tally.iterations, tally.cycles
+        row.executions, row.iterations, row.cycles = (
+            tally.executions,
+            tally.iterations,
+            tally.cycles,
+        )
         row.self_cycles = tally.self_cycles if config.self_cycles else None
 
         bound = losses.cycles

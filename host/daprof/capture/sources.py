@@ -15,7 +15,9 @@ _LARGEST = 32 << 20
 
 def gather_sources(program: Program, profile: Profile) -> dict[str, str]:
     """The text of the files, where they exist here, of each function that the profile saw run."""
-    seen = [function.address for function in profile.functions or () if function.address is not None]
+    seen = [
+        function.address for function in profile.functions or () if function.address is not None
+    ]
     seen += [loop.header for loop in profile.loops or ()]
     rows = program.flow.instructions
     pcs = rows["pc"][np.isin(rows["function"], program.symbols.indices(seen))]
@@ -23,7 +25,11 @@ def gather_sources(program: Program, profile: Profile) -> dict[str, str]:
     for name in program.lines.source_files(pcs):
         try:
             path = Path(name).resolve()
-            if path.suffix.lower() in _SUFFIXES and path.is_file() and path.stat().st_size < _LARGEST:
+            if (
+                path.suffix.lower() in _SUFFIXES
+                and path.is_file()
+                and path.stat().st_size < _LARGEST
+            ):
                 sources[name] = path.read_text("utf-8-sig", errors="replace")
         except OSError:
             continue

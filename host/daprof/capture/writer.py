@@ -18,7 +18,9 @@ class CaptureWriter:
     def __init__(self, file: BinaryIO, description: Description, elf: bytes) -> None:
         self._file = file
         self.write(format.START.pack(format.MAGIC, format.VERSION))
-        self.write(b"".join(_record(format.DESCRIPTION, json.dumps(description.to_json()).encode())))
+        self.write(
+            b"".join(_record(format.DESCRIPTION, json.dumps(description.to_json()).encode()))
+        )
         self.write(b"".join(_record(format.ELF, elf)))
 
     def write(self, link_bytes: bytes) -> None:

@@ -35,6 +35,13 @@ def positive(text: str) -> int:
     return value
 
 
+def sizes(text: str) -> list[int]:
+    values = sorted({number(part) for part in text.split(",")})
+    if not all(16 <= value <= 8192 and value.bit_count() == 1 for value in values):
+        raise argparse.ArgumentTypeError("each must be a power of two from 16 to 8192")
+    return values
+
+
 def parse(argv: list[str]) -> argparse.Namespace:
     """What follows `--` is the program's, as `arguments`."""
     parser = Parser(prog="daprof", description="Profile firmware at no cost in cycles.")
@@ -65,7 +72,9 @@ def _top(parser: Parser) -> None:
 
 def _preset(parser: Any) -> None:
     parser.add_argument("--preset", choices=PRESETS, default="default", help="the profiler's sizes")
-    parser.add_argument("--no-map", action="store_true", help="find loops by backward branches only")
+    parser.add_argument(
+        "--no-map", action="store_true", help="find loops by backward branches only"
+    )
 
 
 def _run(parser: Parser) -> None:
@@ -77,7 +86,12 @@ def _run(parser: Parser) -> None:
 
     group = parser.add_argument_group("the profiler")
     add = group.add_argument
-    add("--collect", default=DEFAULT_COLLECT, metavar="LIST", help="of loops, samples, flow and timing (default: %(default)s)")
+    add(
+        "--collect",
+        default=DEFAULT_COLLECT,
+        metavar="LIST",
+        help="of loops, samples, flow and timing (default: %(default)s)",
+    )
     _preset(group)
     add("--baud", type=number, metavar="N", help="as slow a link as a UART; 0 sends at the end")
     add("--clock", type=positive, default=DEFAULT_CLOCK_HZ, metavar="HZ", help="default: 50M")
@@ -126,3 +140,8 @@ def _accuracy(parser: Parser) -> None:
 def _sweep(parser: Parser) -> None:
     _programs(parser)
     parser.add_argument("-o", "--output", type=Path, metavar="IMAGE", help="the plot: .svg or .png")
+    for name, default, what in (("rows", "16,32,64", "table"), ("slots", "256,512,1024", "map")):
+        explained = f"sizes of the {what} (default: {default})"
+        parser.add_argument(
+            f"--{name}", type=sizes, default=default, metavar="LIST", help=explained
+        )

@@ -10,7 +10,7 @@ WORKLOAD = "jpeg"
 
 
 def main(arguments: Namespace) -> int:
-    print(f"Simulating the workload {WORKLOAD} on the ARM9-like core, with the profiler beside it.\n", flush=True)
+    print(f"Simulating {WORKLOAD} on the ARM9-like core, beside the profiler.\n", flush=True)
     capture = run(WORKLOAD)
     exact = capture.profile()
     print(f"\n{render_text(exact, top=8)}\n\n{render_comparison(capture.profile('table'), exact)}")

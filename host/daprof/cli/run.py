@@ -30,9 +30,13 @@ def main(arguments: Namespace) -> int:
     if arguments.output:
         files = len(capture.sources)
         sources = f"{files} source file{'s' * (files > 1)} (--no-source leaves them out)"
-        say(f"wrote {arguments.output}, which holds the ELF and {sources if files else 'no source'}")
+        say(
+            f"wrote {arguments.output}, which holds the ELF and {sources if files else 'no source'}"
+        )
     outcome = capture.outcome
     assert outcome
     if outcome.message:
         say(outcome.message)
-    return RUN_FAILED if outcome.reason in ("max_cycles", "interrupted") else outcome.exit_status or 0
+    return (
+        RUN_FAILED if outcome.reason in ("max_cycles", "interrupted") else outcome.exit_status or 0
+    )

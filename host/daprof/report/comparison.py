@@ -9,7 +9,11 @@ def render_comparison(measured: Profile, exact: Profile, top: int = 8) -> str:
     found = {loop.header: loop for loop in measured.loops or ()}
 
     def figures(loop: Loop | None) -> tuple[str, ...]:
-        return (count(loop.cycles), count(loop.executions), per_execution(loop)) if loop else ("-",) * 3
+        return (
+            (count(loop.cycles), count(loop.executions), per_execution(loop))
+            if loop
+            else ("-",) * 3
+        )
 
     rows = [
         (*figures(found.get(loop.header)), "|", *figures(loop), place(loop))

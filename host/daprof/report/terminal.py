@@ -105,7 +105,9 @@ def _loops(profile: Profile, top: int) -> list[str]:
             labels.append(f"*{reasons.index(loop.inexact) + 1}{bound if tight else ''}")
         rows.append(
             (
-                _share(loop, "cycles", summary) if timed else percent(loop.instructions, summary.instructions),
+                _share(loop, "cycles", summary)
+                if timed
+                else percent(loop.instructions, summary.instructions),
                 _share(loop, "self_cycles", summary),
                 count(loop.executions),
                 per_execution(loop),

@@ -29,7 +29,9 @@ def percent(part: float | None, whole: float | None = 1) -> str:
 
 
 def paragraph(text: str, label: str = "") -> list[str]:
-    return textwrap.wrap(printable(text), WIDTH, initial_indent=label, subsequent_indent=" " * len(label))
+    return textwrap.wrap(
+        printable(text), WIDTH, initial_indent=label, subsequent_indent=" " * len(label)
+    )
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]], *, figures: int) -> list[str]:
@@ -46,6 +48,10 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], *, figures: int)
         if cell_len(text) <= width:
             return set_cell_size(text, width)
         # The end of a place holds its line, and that of a path its innermost function.
-        return set_cell_size(text, width // 2) + ".." + set_cell_size(text[width // 2 + 2 - width :], width - width // 2 - 2)
+        return (
+            set_cell_size(text, width // 2)
+            + ".."
+            + set_cell_size(text[width // 2 + 2 - width :], width - width // 2 - 2)
+        )
 
     return ["  ".join(cell(*item) for item in enumerate(line)).rstrip() for line in lines]

@@ -22,5 +22,7 @@ def find_program(program: str | Path | Program) -> Program:
     except BuildError as error:
         raise DaprofError(str(error)) from None
     if path.name == path.stem == str(program) and not path.exists():
-        raise DaprofError(f"{program} is no file and no workload.\nWorkloads: {', '.join(WORKLOADS)}.")
+        raise DaprofError(
+            f"{program} is no file and no workload.\nWorkloads: {', '.join(WORKLOADS)}."
+        )
     return Program.load(path)

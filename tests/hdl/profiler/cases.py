@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from daprof.capture.packets import read_packets
 from daprof_hdl.config import MAP_BANKS
 from daprof_hdl.loop_map import index_of, slot_layout, tag_of
-from daprof_hdl.packets import PacketKind, key_layout, row_words, size_in_bytes, summary_layout, word_layout
+from daprof_hdl.packets import (
+    PacketKind,
+    key_layout,
+    row_words,
+    size_in_bytes,
+    summary_layout,
+    word_layout,
+)
 from daprof_hdl.registers import MAP_BASE, NUMBERS, CodeStart, Control, WindowMode
 from daprof_hdl.retire import Cause, Kind
 from tests.models.loop_table import LoopTable
