@@ -1,6 +1,7 @@
 """A program as its ELF file gives it: what to load, and lazy views of its symbols and code."""
 
 import io
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -87,7 +88,8 @@ class Program:
 
     def constant(self, address: int, size: int) -> int | None:
         """The number at an address among the code, which the program is taken not to change."""
-        if any(low <= address <= high - size for low, high in self.code_ranges):
+        before = bisect_right(self.code_ranges, (address, ADDRESS_SPACE))
+        if before and address + size <= self.code_ranges[before - 1][1]:
             return int.from_bytes(self.read(address, size), "little")
         return None
 

@@ -1,5 +1,7 @@
 """Basic blocks, the edges between them, and which calls return."""
 
+from collections.abc import Iterator
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -109,19 +111,12 @@ class Graph:
             and not self._is_entry[target]
             and self.function[target] == self.function[block]
         ]
-        kinds = self.listing.rows["kind"][self.last].tolist()
-        endings: dict[int, tuple[list[int], bool]] = {}
+        is_subroutine = cache(self._is_subroutine)
         for block, target in inward:
             if self.first[target] == self.last[target] and self.tails.get(target) == []:
                 self.callee[block] = NONE
                 self._stubs.add(target)
-                continue
-            if target not in endings:
-                exits = self._exits_from(target)
-                links = [exit_ for exit_ in exits if kinds[exit_] == Kind.RETURN.value]
-                endings[target] = links, bool(links) and links == exits
-            links, is_subroutine = endings[target]
-            if not is_subroutine:
+            elif not is_subroutine(target):
                 self.jumps.append(block)
         for block in self.jumps:
             target = self.callee.pop(block)
@@ -129,17 +124,35 @@ class Graph:
             following = self._after_call.pop(block, None)
             # Soft float's special cases return either through the link or for their caller.
             if following is not None and self.listing.rows["conditional"][self.last[block]]:
-                for link in endings[target][0]:
-                    self.successors[link].append(following)
+                for reached, growth in self._frameless(target):
+                    if reached in self._exits and growth is None:
+                        self.successors[reached].append(following)
 
-    def _exits_from(self, start: int) -> list[int]:
-        """The returns that are reached from a block with no call between."""
-        seen, pending = {start}, [start]
+    def _is_subroutine(self, start: int) -> bool:
+        """Whether code within a function returns to a call of it: whether it makes a frame of its
+        own or returns through the link, and never uses the function's."""
+        rows, returns = self.listing.rows, False
+        for block, growth in self._frameless(start):
+            calls = block in self.callee and not rows["conditional"][self.last[block]]
+            if calls if growth is None else growth <= 0:
+                return False
+            returns |= growth is not None or block in self._exits
+        return returns
+
+    def _frameless(self, start: int) -> Iterator[tuple[int, int | None]]:
+        """The blocks that are reached from one up to the first move of sp, each with the growth
+        of the stack in that move, or None."""
+        listing, seen, pending = self.listing, {start}, [start]
         while pending:
-            fresh = set(self.successors[pending.pop()]) - seen
-            seen |= fresh
-            pending += fresh
-        return sorted(seen & self._exits)
+            block = pending.pop()
+            first = self.first[block]
+            moves = listing.rows["moves_stack"][first : self.last[block] + 1]
+            growth = listing.operation(first + moves.argmax()).growth if moves.any() else None
+            yield block, growth
+            if growth is None:
+                fresh = set(self.successors[block]) - seen
+                seen |= fresh
+                pending += fresh
 
     def _find_returning(self) -> list[bool]:
         """Whether the frame can return once it is in each block."""

@@ -38,7 +38,7 @@ class Operation(NamedTuple):
     pc_relative: bool = False
     width: int = 0
     sets: int = 0  # bits that are then set in the result
-    growth: int = 0  # bytes pushed, or minus those popped
+    growth: int = 0  # a fixed number of bytes by which sp falls; sp is then not in `writes`
     effects: bool = False  # it stores, or does something else that this cannot describe
     conditional: bool = False
 

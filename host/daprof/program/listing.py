@@ -110,6 +110,7 @@ class Listing:
     @cached_property
     def address_taken(self) -> NDArray[np.bool_]:
         """The entries of functions that data points to, or whose address the code forms."""
-        formed = [self.trail(index).constant() for index in np.flatnonzero(self.rows["adds_pc"])]
+        adding = np.flatnonzero(self.rows["adds_pc"]).tolist()
+        formed = [self.trail(index).constant() for index in adding]
         named = [self.index(address) for address in formed + self.decoder.unwinders() if address]
         return self.is_entry & (self.flags(self.pointers[1]) | self.flags(named))

@@ -54,8 +54,11 @@ class Symbols:
         self._edges, self._owners = _partition(self.functions)
 
     def function_at(self, address: int) -> Function | None:
-        index = self._owners[bisect_right(self._edges, int(address) & ~1)]
+        index = self.index_at(address)
         return self.functions[index] if index >= 0 else None
+
+    def index_at(self, address: int) -> int:
+        return self._owners[bisect_right(self._edges, int(address) & ~1)]
 
     def indices(self, addresses: ArrayLike) -> NDArray[np.int32]:
         """For each address, its function's index in `functions`, or -1."""

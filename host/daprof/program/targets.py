@@ -156,7 +156,7 @@ class _Search:
         listing = self._listing
         if not listing.is_label[run].any():
             return False
-        if listing.symbols.indices([address])[0] == function:
+        if listing.symbols.index_at(address) == function:
             return address not in self._read_tables
         return len(run) > 2 or address in self._literals
 

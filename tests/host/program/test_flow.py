@@ -48,6 +48,32 @@ def test_a_call_that_cannot_return_closes_no_loop():
 
 
 @pytest.mark.parametrize(
+    ("body", "jump"),
+    [
+        ("adds r0, #1; bx lr", False),
+        ("push {lr}; bl _start; pop {pc}", False),
+        ("bx r3", False),
+        ("adds r0, #1; pop {r4, pc}", True),
+        ("pop {r4}; pop {r3}; mov lr, r3; bx lr", True),
+        ("bl _start; bx lr", True),
+        ("b 1b", True),
+    ],
+)
+def test_a_call_within_a_function(body, jump):
+    program = assemble(
+        f""".syntax unified
+        .thumb_func
+        _start: push {{r4, lr}}
+                bl 1f
+                pop {{r4, pc}}
+        1:      {body}
+        .size _start, . - _start""",
+        thumb=True,
+    )
+    assert program.flow.instructions["jump"][1] == jump
+
+
+@pytest.mark.parametrize(
     ("body", "polling"),
     [
         ("ldr r1, [r0]; tst r1, #1", True),

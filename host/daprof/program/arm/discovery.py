@@ -10,7 +10,7 @@ from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from daprof.program.arm.decode import Region, decode
-from daprof.program.arm.operations import LR, SP, operation
+from daprof.program.arm.operations import LR, operation
 from daprof.program.arm.switches import table_after_call
 from daprof.program.arm.unwinding import personality_routines
 from daprof.program.isa import Operation, Table
@@ -198,8 +198,7 @@ class _Search:
                 continue
             seen.add(pc)
             if row.moves_stack:
-                does = operation(pc, row.word)
-                if does.growth > 0 or (does.terms == ((SP, 1),) and does.offset < 0):
+                if operation(pc, row.word).growth > 0:
                     continue
                 return False
             calls = row.kind in CALLS and not row.conditional

@@ -29,6 +29,8 @@ def _sum(
             registers.append((register, scale))
             reads |= 1 << register
     relative = len(registers) < len(terms)
+    if result == SP and registers == [(SP, 1)] and not width:
+        return Operation(reads, growth=-offset, effects=True)
     return Operation(reads, 1 << result, result, tuple(registers), offset, relative, width)
 
 
