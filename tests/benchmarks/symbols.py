@@ -10,7 +10,9 @@ from tests.support.programs import build_outside, build_text
 
 REPEATS = 3
 WHOLE_LIBRARIES = ["-Wl,--whole-archive,-lstdc++,-lc,-lm,--no-whole-archive"]
-WHOLE_LIBRARIES += ["-Wl,--unresolved-symbols=ignore-all,--allow-multiple-definition"]
+WHOLE_LIBRARIES += [
+    "-Wl,--unresolved-symbols=ignore-all,--allow-multiple-definition,--no-gc-sections"
+]
 
 
 def best(data, work, prepare=lambda program: None):

@@ -1,8 +1,10 @@
 """A program as its ELF file gives it: what to load, and lazy views of its symbols and code."""
 
+import gc
 import io
 from bisect import bisect_right
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -40,6 +42,18 @@ class Segment:
     size: int
     executable: bool
     writable: bool
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large graph is millions of small lists, and none of them is garbage."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 class Program:
@@ -125,7 +139,8 @@ class Program:
 
     @cached_property
     def flow(self) -> Flow:
-        return Flow(self._listing)
+        with _collector_paused():
+            return Flow(self._listing)
 
     @cached_property
     def lines(self) -> Lines:

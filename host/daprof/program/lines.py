@@ -71,9 +71,9 @@ class Lines:
         frames, outermost = [], None
         owner = int(self._index.owners(np.array([address]))[0])
         if owner >= 0 and (function := self._index.function_at(owner, address)):
-            table, outermost = self._index.sources[owner].table, self._name(owner, function)
-            for scope in reversed(_inlined_at(function, address)):
-                frames.append(Frame(self._name(owner, scope), path, line or None))
+            table, outermost = self._index.sources[owner].table, self._name(function)
+            for scope in reversed(function.inlined_at(address)):
+                frames.append(Frame(self._name(scope), path, line or None))
                 call_file, call_line = scope.entry.get(CALL_FILE), scope.entry.get(CALL_LINE)
                 path = table.path(call_file.number) if table and call_file else None
                 line = call_line.number if call_line else 0
@@ -85,8 +85,8 @@ class Lines:
         numbers = set(self.locate(addresses)["file"].tolist()) - {-1}
         return sorted(self.files[number] for number in numbers)
 
-    def _name(self, owner: int, scope: Scope) -> str | None:
-        names = self._index.names(self._index.sources[owner].unit, scope.entry)
+    def _name(self, scope: Scope) -> str | None:
+        names = self._index.names(scope)
         return demangle(names[0]) if names else None
 
     def _number(self, path: str | None) -> int:
@@ -110,11 +110,3 @@ class Lines:
         rows["file"] = np.array(numbers)[inverse]
         rows["line"] = np.where((rows["file"] >= 0) & (lines > 0) & (lines < 1 << 31), lines, 0)
         return np.maximum.accumulate(addresses), rows
-
-
-def _inlined_at(function: Scope, address: int) -> list[Scope]:
-    """Outermost first."""
-    chain = [function]
-    while inner := next((scope for scope in chain[-1].inlined if scope.holds(address)), None):
-        chain.append(inner)
-    return chain[1:]

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,21 +13,14 @@ from daprof.program.cursor import Cursor
 from daprof.program.dwarf import forms
 from daprof.program.dwarf.line_table import LineTable, Sequence
 from daprof.program.dwarf.scopes import Scope, read_functions
-from daprof.program.dwarf.sections import DAMAGE, Sections
-from daprof.program.dwarf.unit import NAME, Attributes, Range, Unit
+from daprof.program.dwarf.sections import DAMAGE, Sections, intact
+from daprof.program.dwarf.unit import NAME, Range, Unit
 
 if TYPE_CHECKING:
     from daprof.program.elf import Program
 
 ORIGINS = (0x31, 0x47)  # abstract_origin, specification
 LINKAGE_NAMES = (0x6E, 0x2007)
-T = TypeVar("T")
-
-
-def intact(items: Iterator[T]) -> Iterator[T]:
-    """The items before the first damage."""
-    with suppress(*DAMAGE):
-        yield from items
 
 
 class Source:
@@ -52,7 +45,7 @@ class Source:
 
     @cached_property
     def functions(self) -> list[Scope]:
-        return list(intact(read_functions(self.unit)))
+        return read_functions(self.unit)
 
     @cached_property
     def _spans(self) -> list[tuple[int, int, int]]:
@@ -111,7 +104,7 @@ class Index:
             ends = sorted(end for start, end in source.ranges if not start and end <= limit)
             functions = [f for f in source.functions if f.holds(0)] if ends else []
             for function in functions:
-                if names.intersection(self.names(source.unit, function.entry)):
+                if names.intersection(self.names(function)):
                     fitting = [end for end in ends if not function.holds(end)]
                     found += [(True, end, index, function) for end in fitting[:1]]
             if ends and not functions:  # assembly, whose labels are not functions
@@ -139,8 +132,9 @@ class Index:
             kept += candidates[position : position + 1] or candidates[:1]
         return sorted(kept, key=lambda sequence: sequence.start)
 
-    def names(self, unit: Unit, entry: Attributes) -> list[str]:
+    def names(self, scope: Scope) -> list[str]:
         """A function's linkage name, if it has one, and then its plain name."""
+        unit, entry = scope.unit, scope.entry
         linked: list[str] = []
         plain: list[str] = []
         with suppress(*DAMAGE):

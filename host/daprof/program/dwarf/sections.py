@@ -1,8 +1,9 @@
 """A program's debug sections."""
 
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from elftools.common.exceptions import ELFError
 from elftools.construct import ConstructError
@@ -14,6 +15,13 @@ if TYPE_CHECKING:
 
 # What reading raises where the bytes are not as the format says.
 DAMAGE = (ValueError, LookupError, ArithmeticError, TypeError)
+T = TypeVar("T")
+
+
+def intact(items: Iterator[T]) -> Iterator[T]:
+    """The items before the first damage."""
+    with suppress(*DAMAGE):
+        yield from items
 
 
 class Sections(dict[str, bytes]):
