@@ -10,6 +10,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
 
 from daprof_firmware.toolchain import PICOLIBC, RUNTIME, Target, compile_object, folder_for
 from daprof_hdl.cache import build_once
@@ -60,6 +61,7 @@ def symbols_of(path: Path) -> Symbols:
     defined, needed = set(), set()
     with path.open("rb") as file:
         for table in ELFFile(file).iter_sections("SHT_SYMTAB"):
+            assert isinstance(table, SymbolTableSection)
             for number in range(table["sh_info"], table.num_symbols()):  # those that are not local
                 symbol = table.get_symbol(number)
                 if symbol["st_shndx"] != "SHN_UNDEF":

@@ -65,8 +65,8 @@ def included_files(target: Target, source: Path, flags: Sequence[str]) -> list[P
 
 
 def link(target: Target, objects: Sequence[Path], output: Path) -> None:
-    options = ["--gc-sections", "--nmagic", "-T", RUNTIME / "link.ld", "-o", output]
-    _zig("ld.lld", *options, *objects, support_routines(target))
+    options = ["--gc-sections", "--nmagic", f"--script={RUNTIME}/link.ld"]
+    _zig("ld.lld", *options, "-o", output, *objects, support_routines(target))
 
 
 def support_routines(target: Target) -> Path:

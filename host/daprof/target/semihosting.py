@@ -37,7 +37,7 @@ def command_line(program: Program, arguments: Sequence[str]) -> bytes:
     picolibc = any(b"program-name\0" in segment.data for segment in program.segments) and (
         not program.symbol_table.symbols or b"sys_semihost_get_cmdline\0" in program.data
     )
-    words = [] if picolibc else ["_".join(program.name.split()).lstrip("\"'") or "program"]
+    words = [] if picolibc else ["program"]  # so that renaming the file changes no cycle
     for word in arguments:
         if not word or " " in word or (word[0] in "\"'" and not picolibc):
             quote = next((quote for quote in "\"'" if quote not in word), None)
