@@ -10,7 +10,7 @@ static uint32_t random_state, digest = 2166136261u;
 static inline int begin(int argc, char **argv, int default_size)
 {
     random_state = argc > 2 ? atoi(argv[2]) : 1;
-    return argc > 1 ? atoi(argv[1]) : default_size;
+    return argc > 1 && strcmp(argv[1], "-") ? atoi(argv[1]) : default_size;
 }
 
 static inline unsigned random16(void)

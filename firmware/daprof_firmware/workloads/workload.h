@@ -31,11 +31,11 @@ static inline long whole_number(const char *text, long least)
     return value;
 }
 
-/* Seeds the input from argv[2], and returns the size in argv[1]. */
+/* Seeds the input from argv[2], and returns the size in argv[1], where "-" is the default. */
 static inline int begin(int argc, char **argv, int default_size)
 {
     random_state = (argc > 2 ? whole_number(argv[2], 0) : 1) * 0x9e3779b9u | 1u << 31;
-    return argc > 1 ? whole_number(argv[1], 1) : default_size;
+    return argc > 1 && strcmp(argv[1], "-") ? whole_number(argv[1], 1) : default_size;
 }
 
 static inline uint32_t random32(void)

@@ -5,7 +5,7 @@ from collections import deque
 
 import numpy as np
 
-from daprof.program.arm_abi import REBUILD
+from daprof.program.arm.abi import REBUILD
 from daprof.program.elf import Program
 from daprof.target.system import NULL_PAGE, System
 from daprof_hdl.retire import Kind
