@@ -133,8 +133,7 @@ class Recorder(wiring.Component):
 
         def give(bits: Signal, count: int) -> None:
             select = index[: (count - 1).bit_length()]
-            octets = Array(Cat(bits)[8 * n : 8 * n + 8] for n in range(count))
-            m.d.comb += [self.byte.eq(octets[select]), self.valid.eq(1)]
+            m.d.comb += [self.byte.eq(Cat(bits).word_select(select, 8)), self.valid.eq(1)]
 
         with m.FSM():
             with m.State("idle"):

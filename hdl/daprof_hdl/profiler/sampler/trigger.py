@@ -1,6 +1,6 @@
 """Draws one event from each stratum."""
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -53,7 +53,7 @@ class Trigger(wiring.Component):
         over, past = Signal(len(count) + 1), Signal(len(count) + 1)
         full = ~over[-1]
         m.d.comb += [
-            mask.eq(Cat(self.shift > bit for bit in range(MAX_SHIFT))),
+            mask.eq(~(Const(-1, MAX_SHIFT) << self.shift)),
             over.eq(count + ~Cat(self.unit, 0, 0)),  # count - (unit + 1)
             past.eq(count + ~Cat(self.offset, 0, 0)),
             self.more.eq(full & over.any()),
@@ -69,7 +69,7 @@ class Trigger(wiring.Component):
         with m.If(self.taken):
             m.d.sync += fired.eq(1)
         with m.If(self.ended):
-            m.d.sync += [fired.eq(0), self.offset.eq(draw), pick.eq(noise[::-1])]
+            m.d.sync += [fired.eq(0), self.offset.eq(draw), pick.eq(noise[-MAX_SHIFT:])]
         with m.If(~self.started):
             m.d.sync += self.offset.eq(self.unit >> 1)
         return m
