@@ -55,11 +55,11 @@ class SampledAnalysis:
         if samples.lost:
             summary.gaps.append(
                 f"{samples.lost:,} samples were lost on the link; sampled figures leave out the "
-                "part of the run that they stood for."
+                "part of the run that they stood for"
             )
         if not samples.final:
             summary.gaps.append(
-                "The PMU's last snapshot is missing; its counters cover only the start of the run."
+                "the PMU's last snapshot is missing; its counters cover only the start of the run"
             )
         summary.complete = summary.complete and samples.final and not samples.lost
 
