@@ -162,11 +162,11 @@ size_t soc_run(Soc* soc, uint32_t* cycles, uint64_t* commits, size_t limit) {
     Vtop& top = soc->top;
     size_t count = 0;
     while (count < limit && !top.reason) {
-        const bool active = top.executed_active;
+        const bool active = top.core_bus_executed_active;
         if (commits) {
-            commits[3 * count] = top.executed_status;
-            commits[3 * count + 1] = top.executed_early;
-            commits[3 * count + 2] = top.executed_late;
+            commits[3 * count] = top.core_bus_executed_status;
+            commits[3 * count + 1] = top.core_bus_executed_early;
+            commits[3 * count + 2] = top.core_bus_executed_late;
         }
         soc->tick();
         std::memcpy(cycles + count * sizeof top.retire / 4, &top.retire, sizeof top.retire);

@@ -46,7 +46,7 @@ class _Stream:
         return f"ldr {base}, ={DATA + self.rng.randrange(0, 256, alignment)}; {self.gap()}"
 
     def gap(self):
-        return "nop; " * self.pick([0, 0, 1, 2])
+        return "mov r8, r8; " * self.pick([0, 0, 1, 2])
 
     def some(self, numbers):
         count = min(self.pick([1, 1, 2, 3, 5, 14]), len(numbers))
@@ -61,7 +61,16 @@ class ArmStream(_Stream):
     pieces = (
         *["data_processing"] * 8,
         *["constant", "single", "half", "multiply", "dsp", "branch"] * 2,
-        *["double", "block", "swap", "status", "user_block", "exception_return"],
+        *[
+            "double",
+            "block",
+            "swap",
+            "chained",
+            "stack",
+            "status",
+            "user_block",
+            "exception_return",
+        ],
     )
 
     def cond(self):
@@ -148,6 +157,24 @@ class ArmStream(_Stream):
         base, name = self.reg(), self.pick(["ldm", "stm"])
         mode = f"msr cpsr_c, #{0x40 | self.pick(MODES[:-1])}; "
         return f"{mode}{self.pointer(base)}{name} {base}, {{{self.some(range(15))}}}^; nop"
+
+    def chained(self):
+        """A load or store whose data or index has only just been made."""
+        base, made, other = self.distinct(3)
+        producer = self.pick(
+            [
+                f"ldrb {made}, [{base}]",
+                f"ldm {base}, {{{made}}}",
+                f"mul {made}, {other}, {other}",
+                f"mov {made}, {base}; str {other}, [{made}, #4]!",
+            ]
+        )
+        consumer = self.pick([f"str {made}, [{base}]", f"ldrb {other}, [{base}, {made}, lsr #24]"])
+        return f"{self.pointer(base)}{producer}; {self.gap()}{consumer}"
+
+    def stack(self):
+        listed = self.some([*range(13), 14])
+        return f"{self.pointer('sp')}{self.pick(['push', 'pop'])}{self.cond()} {{{listed}}}"
 
     def swap(self):
         base, rd, rm = self.distinct(3)

@@ -1,5 +1,6 @@
 """The core's ARM9-like bus: a fetch port, a data port, and a sideband of what executed."""
 
+from amaranth import Module
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -66,6 +67,12 @@ def observed(signature: wiring.Signature) -> wiring.Signature:
     )
 
 
+def observe(m: Module, bus: wiring.PureInterface, copy: wiring.PureInterface) -> None:
+    """Drive `copy`, an `observed` interface, from `bus`."""
+    pairs = zip(copy.signature.flatten(copy), bus.signature.flatten(bus), strict=True)
+    m.d.comb += [ours.eq(theirs) for (_, _, ours), (_, _, theirs) in pairs]
+
+
 # Cache maintenance. `busy` is 1 from the cycle after `start` until the lines are invalid.
 Invalidate = wiring.Signature({"start": Out(1), "whole": Out(1), "address": Out(32), "busy": In(1)})
 
@@ -83,7 +90,8 @@ RunControl = wiring.Signature(
         "passes": In(1),  # its condition holds; to be trusted when drained
         "hold": Out(1),  # issue nothing; such cycles are not active
         "halted": Out(1),  # fetch nothing either, and lend the registers
-        "resuming": Out(1),  # take no interrupt, and count no cycle until an instruction is there
+        # Until an instruction is issued, take no interrupt and count no cycle.
+        "resuming": Out(1, init=1),
         "restart": Out(1),  # fetch again, from `value`
         # While halted.
         "register": Out(4),

@@ -80,7 +80,7 @@ class DebugUnit(wiring.Component):
         # The host may have changed the code. Only a data abort cannot be fetched again.
         m.d.comb += core.restart.eq(self._resume & (cause != Reason.DATA_ABORT))
         with m.If(self._resume):
-            m.d.sync += [self.reason.eq(Reason.NONE), self._resume.eq(0), core.resuming.eq(1)]
+            m.d.sync += [self.reason.eq(Reason.NONE), self._resume.eq(0)]
         with m.Elif(~core.halted & wanted.any() & core.drained & self.quiet):
             m.d.sync += [cause.eq(wanted), core.resuming.eq(1)]
             with m.If(core.passes | ~conditional):

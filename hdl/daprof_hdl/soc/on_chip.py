@@ -1,10 +1,11 @@
 """The system with block RAM as its memory."""
 
 from amaranth import Module
-from amaranth.lib import stream, wiring
+from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out, connect, flipped
 
+from ..arm9.bus import Arm9Bus, observed
 from ..retire import Retire
 from .bus import LINE_BYTES, SystemBus
 from .debug_registers import DebugPort
@@ -56,8 +57,9 @@ class OnChipSystem(wiring.Component):
     """
 
     debug: In(DebugPort)
-    console: Out(stream.Signature(8, always_ready=True))
+    console: Out(wiring.Signature({"valid": Out(1), "payload": Out(8)}))
     retire: Out(Retire)
+    core_bus: Out(observed(Arm9Bus))
     reason: Out(4)
 
     def __init__(
@@ -82,6 +84,7 @@ class OnChipSystem(wiring.Component):
         m.submodules.system = system = self._system
         connect(m, system.memory, self._ram.bus)
         connect(m, flipped(self.debug), system.debug)
+        connect(m, system.core_bus, flipped(self.core_bus))
         m.d.comb += [
             system.console.ready.eq(1),
             self.console.valid.eq(system.console.valid),

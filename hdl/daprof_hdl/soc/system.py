@@ -4,7 +4,7 @@ from amaranth import Module
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
-from ..arm9.bus import Executed
+from ..arm9.bus import Arm9Bus, observe, observed
 from ..arm9.core import Core
 from ..arm9.cp15 import cache_type
 from ..retire import Retire
@@ -25,7 +25,7 @@ class System(wiring.Component):
     console: Out(stream.Signature(8))
     peripheral_base: In(32, init=0xF000_0000)
     retire: Out(Retire)
-    executed: Out(Executed)  # the core's sideband, a cycle ahead of `retire`
+    core_bus: Out(observed(Arm9Bus))  # what the tap sees
     reason: Out(4)  # a `Reason`; NONE while the core runs
 
     def __init__(
@@ -64,7 +64,8 @@ class System(wiring.Component):
         connect(m, debug.core, core.debug)
         connect(m, debug.patch, instructions.patch, data.patch)
         connect(m, peripherals.interrupts, debug.interrupts)
-        connect(m, core.bus.executed, flipped(self.executed))
+        observe(m, core.bus, self.core_bus)
+        observe(m, core.bus, tap.bus)
         m.d.comb += [
             core.irq.eq(peripherals.interrupts.irq),
             core.fiq.eq(peripherals.interrupts.fiq),
@@ -72,7 +73,6 @@ class System(wiring.Component):
             peripherals.tick.eq(core.bus.executed.active),
             debug.quiet.eq(core.bus.fetch.ready & ~buffer.bus.valid),
             self.reason.eq(debug.reason),
-            *tap.listen(core.bus),
             self.retire.eq(tap.retire),
         ]
         return m

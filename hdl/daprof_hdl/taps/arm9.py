@@ -54,11 +54,6 @@ class Arm9Tap(wiring.Component):
     events: In(USER_EVENTS)
     retire: Out(Retire)
 
-    def listen(self, bus: wiring.PureInterface) -> list[object]:
-        """Statements that attach the tap to an `Arm9Bus`."""
-        pairs = zip(self.bus.signature.flatten(self.bus), Arm9Bus.flatten(bus), strict=True)
-        return [ours.eq(theirs) for (_, _, ours), (_, _, theirs) in pairs]
-
     def elaborate(self, platform: object) -> Module:
         m = Module()
         executed, retire = self.bus.executed, self.retire
