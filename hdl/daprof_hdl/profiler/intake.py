@@ -39,6 +39,7 @@ class Intake(wiring.Component):
         m.d.comb += [
             stepper.retire.eq(self.retire),
             stepper.finish.eq(registers.finish),
+            marks.moves.eq(stepper.moves),
             marks.next_pc.eq(stepper.next_pc),
             marks.pc.eq(stepper.step.pc),
             marks.store.eq(registers.store),

@@ -11,12 +11,13 @@ from ..steps import mark_layout
 
 
 class Marks(wiring.Component):
-    """Gives the `mark` and `slot` of `pc`, which must be `next_pc` of one cycle earlier."""
+    """Gives the `mark` and `slot` of `pc`, which becomes `next_pc` when it `moves`."""
 
     def __init__(self, config: Config) -> None:
         self._config = config
         super().__init__(
             {
+                "moves": In(1),
                 "next_pc": In(config.code_bits),
                 "pc": In(config.code_bits),
                 "mark": Out(mark_layout(config)),
@@ -38,12 +39,14 @@ class Marks(wiring.Component):
             m.submodules[f"bank_{bank}"] = memory
             write, read = memory.write_port(), memory.read_port()
             hit, index = Signal(name=f"hit_{bank}"), Signal.like(read.addr, name=f"index_{bank}")
-            m.d.sync += index.eq(read.addr)
+            with m.If(self.moves):
+                m.d.sync += index.eq(read.addr)
             m.d.comb += [
                 write.addr.eq(self.store_slot),
                 write.data.eq(self.store_value),
                 write.en.eq(self.store & (self.store_slot[len(write.addr) :] == bank)),
                 read.addr.eq(index_of(config, self.next_pc, bank)),
+                read.en.eq(self.moves),
                 hit.eq((read.data.tag == tag_of(config, self.pc)) & read.data.mark.rank.any()),
             ]
             marks |= Mux(hit, read.data.mark, 0)

@@ -53,7 +53,7 @@ class Profiler(wiring.Component):
             m.submodules.sampler = sampler = Sampler(config)
             instruments.append(sampler)
         m.submodules.summary = summary = Serializer(summary_layout(config), PacketKind.SUMMARY)
-        m.submodules.packer = packer = Packer(len(instruments) + 1)
+        m.submodules.packer = packer = Packer(len(instruments) + 1, 8 if config.detailed else 1)
 
         registers.supply(m, *instruments)
         connect(m, flipped(self.writes), registers.writes)

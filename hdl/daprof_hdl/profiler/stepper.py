@@ -14,7 +14,7 @@ class Stepper(wiring.Component):
     """A step is `valid` for one cycle: the first of the next step, since flushes may follow it.
 
     Leaves `foreign`, `gap`, `last` and the mark to others. `finish` sends the open step, and
-    ignores the bus while it is held. `next_pc` is `step.pc` one cycle early.
+    ignores the bus while it is held. With `moves`, `step.pc` becomes `next_pc`.
     """
 
     def __init__(self, config: Config) -> None:
@@ -26,6 +26,7 @@ class Stepper(wiring.Component):
                 "finish": In(1),
                 "step": Out(step_layout(config)),
                 "valid": Out(1),
+                "moves": Out(1),
                 "next_pc": Out(config.pc_bits),
             }
         )
@@ -52,15 +53,17 @@ class Stepper(wiring.Component):
         for total, event in zip(step.events, retire.events, strict=True):
             count(total, event)
 
-        m.d.comb += self.next_pc.eq(step.pc)
-        m.d.sync += step.pc.eq(self.next_pc)
+        m.d.comb += [
+            self.moves.eq(active & retire.valid | self.valid),
+            self.next_pc.eq(Mux(active & retire.valid, retire.pc, step.target)),
+        ]
+        with m.If(self.moves):
+            m.d.sync += step.pc.eq(self.next_pc)
         with m.If(active & retire.valid):
-            m.d.comb += self.next_pc.eq(retire.pc)
             m.d.sync += [ended.eq(1), step.retired.eq(retire.kind != Kind.INTERRUPT)]
             for name in ("target", "sp", "word", "short", "conditional", "taken", "kind"):
                 m.d.sync += step[name].eq(getattr(retire, name))
         with m.Elif(self.valid):
-            m.d.comb += self.next_pc.eq(step.target)
             m.d.sync += [ended.eq(0), step.retired.eq(0)]
             m.d.sync += [step.kind.eq(Kind.NONE), step.conditional.eq(0), step.taken.eq(0)]
 

@@ -1,6 +1,7 @@
 """Loop rows from DAProf's table, each with what limits its exactness."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -104,12 +105,9 @@ def _add_first_passes(row: Loop, total: int | None) -> None:
 
 
 def _unknown(pc: int) -> Loop:
-    return Loop(
-        **dict.fromkeys(("function", "file", "line", "parent")),
-        **dict.fromkeys(("executions", "iterations", "cycles", "self_cycles")),
-        header=pc & ~1,
-        basis="table",
-    )
+    place: dict[str, Any] = dict.fromkeys(("function", "file", "line", "parent"))
+    figures: dict[str, Any] = dict.fromkeys(("executions", "iterations", "cycles", "self_cycles"))
+    return Loop(header=pc & ~1, basis="table", **place, **figures)
 
 
 class _HeaderFinder:

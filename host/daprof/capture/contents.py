@@ -39,7 +39,8 @@ class Description:
             "window": settings["window"] and Window(**settings["window"]),
         }
         loops["headers"] = {int(slot): int(pc) for slot, pc in loops["headers"].items()}
-        return cls(**fields | {"settings": Settings(**settings), "loops": MappedLoops(**loops)})
+        fields |= {"settings": Settings(**settings), "loops": MappedLoops(**loops)}
+        return cls(**fields)
 
 
 @dataclass(frozen=True, kw_only=True)

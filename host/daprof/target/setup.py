@@ -33,14 +33,13 @@ class Setup:
 
 def address_in(program: Program, place: str | int) -> int:
     """The address of a symbol, or a number in decimal or with 0x."""
-    if isinstance(place, str):
-        try:
-            place = int(place, 0)
-        except ValueError:
-            return program.symbols.address_of(place)
-    if not 0 <= place < 1 << 32:
-        raise DaprofError(f"{place:#x} is not a 32-bit address.")
-    return place
+    try:
+        address = int(str(place), 0)
+    except ValueError:
+        return program.symbols.address_of(str(place))
+    if not 0 <= address < 1 << 32:
+        raise DaprofError(f"{address:#x} is not a 32-bit address.")
+    return address
 
 
 def prepare(program: Program, settings: Settings) -> Setup:
