@@ -125,8 +125,10 @@ class Code:
         }
 
     def _table(self, pc):
-        """The branches or the addresses that follow a computed jump."""
+        """The branches, offsets or addresses that follow a computed jump."""
         address, found = self.at(pc).following & ~1, set()
+        if pc & 1 and self._text(pc)[1] == "add":  # LLVM's Thumb tables
+            return self._offsets(address, address + 2, 1 if self._text(pc - 4)[1] == "ldrb" else 2)
         while not pc & 1 and self.at(address).kind == "jump" and not self.is_data(address):
             found.add(address)
             address += 4
@@ -140,14 +142,18 @@ class Code:
         return found
 
     def _cases(self, pc, helper):
+        """GCC's Thumb tables follow a call to a helper."""
         width = {"qi": 1, "hi": 2, "si": 4}[helper[-2:]]
         table = (pc & ~1) + 4
         table += table & 2 if width == 4 else 0
-        address, found = table, set()
-        while self.is_data(address):
-            offset = int.from_bytes(self.read(address, width), "little", signed=helper[-3] != "u")
-            found.add(table + offset * (1 if width == 4 else 2) | 1)
-            address += width
+        return self._offsets(table, table, width, signed=helper[-3] != "u")
+
+    def _offsets(self, table, base, width, signed=False):
+        found = set()
+        while self.is_data(table):
+            offset = int.from_bytes(self.read(table, width), "little", signed=signed)
+            found.add(base + offset * (1 if width == 4 else 2) | 1)
+            table += width
         return {other for other in found if not self.is_data(other & ~1)}
 
     def returns(self, entry):
