@@ -13,28 +13,28 @@ Successors = list[list[int]]
 @dataclass(eq=False)
 class Loop:
     header: int
-    irreducible: bool = False
+    irreducible: bool
+    nodes: list[int]  # those in no inner loop
     parent: "Loop | None" = None
-    nodes: list[int] = field(default_factory=list)  # those in no inner loop
     children: list["Loop"] = field(default_factory=list)
 
 
 def find_loops(successors: Successors, roots: list[int]) -> list[Loop]:
     """All loops, in preorder. Nodes that no root reaches have loops too, but disturb no others."""
-    graph = _rooted(successors, roots)
-    predecessors: Successors = [[] for _ in graph]
-    for node, targets in enumerate(graph):
-        for target in targets:
-            predecessors[target].append(node)
-    nest = _Nest(graph, predecessors)
-    for members in nest.regions():
-        nest.add_region(members)
+    nest = _Nest(_rooted(successors, roots))
+    loops = {header: Loop(header, header in nest.irreducible, [header]) for header in nest.headers}
+    for member, header in sorted(nest.owner.items()):
+        if member in loops:
+            loops[member].parent = loops[header]
+            loops[header].children.append(loops[member])
+        else:
+            loops[header].nodes.append(member)
 
     ordered: list[Loop] = []
-    pending = sorted((loop for loop in nest.loops if not loop.parent), key=lambda c: -c.header)
+    pending = [loops[header] for header in sorted(loops.keys() - nest.owner.keys(), reverse=True)]
     while pending:
         ordered.append(pending.pop())
-        pending += sorted(ordered[-1].children, key=lambda child: -child.header)
+        pending += reversed(ordered[-1].children)
     return ordered
 
 
@@ -71,13 +71,20 @@ def _digraph(count: int, edges: list[tuple[int, int]]) -> "rustworkx.PyDiGraph[N
 
 
 class _Nest:
-    """Finds the natural loops, innermost first, collapsing each into its header."""
+    """Finds the natural loops, innermost first, and collapses each into its header. A loop's
+    *members* are then its other nodes and the headers of its children. Cycles among members are
+    the irreducible regions."""
 
-    def __init__(self, graph: Successors, predecessors: Successors) -> None:
-        self._graph, self._predecessors = graph, predecessors
-        self.loops: list[Loop] = []
-        self._headed: dict[int, Loop] = {}
-        self._owner: dict[int, Loop] = {}  # of a node, or of the loop that it heads
+    def __init__(self, graph: Successors) -> None:
+        self._graph = graph
+        predecessors: Successors = [[] for _ in graph]
+        self._predecessors = predecessors
+        for node, targets in enumerate(graph):
+            for target in targets:
+                predecessors[target].append(node)
+        self.headers: set[int] = set()
+        self.irreducible: set[int] = set()
+        self.owner: dict[int, int] = {}  # for each member, the header of its loop
         self._collapsed = list(range(len(graph)))
         self._sources: dict[int, list[int]] = {}  # of each member, among those of its loop
 
@@ -88,8 +95,9 @@ class _Nest:
             if latches:
                 self._collapse(header, latches)
         for node in order:
-            if node not in self._owner:
+            if node not in self.owner:
                 self._members_before(node)
+        self._add_regions()
 
     def _dominator_tree(self) -> tuple[list[int], list[int], list[int]]:
         """The nodes in the tree's preorder, each one's position there, and its subtree's size."""
@@ -131,46 +139,18 @@ class _Nest:
             if member not in members:
                 members.add(member)
                 pending += self._members_before(member)
-        loop = Loop(header, nodes=[header])
+        self.headers.add(header)
         for member in members - {header}:
-            self._collapsed[member] = header
-            self._adopt(loop, member)
-        self._headed[header] = loop
-        self.loops.append(loop)
+            self._collapsed[member] = self.owner[member] = header
 
-    def _adopt(self, loop: Loop, member: int) -> None:
-        self._owner[member] = loop
-        if inner := self._headed.get(member):
-            inner.parent = loop
-            loop.children.append(inner)
-        else:
-            loop.nodes.append(member)
-
-    def regions(self) -> list[list[int]]:
-        """The cycles that remain without the back edges, those in inner loops first."""
+    def _add_regions(self) -> None:
         edges = [(source, m) for m, sources in self._sources.items() for source in sources]
-        graph = _digraph(len(self._graph), edges)
-        cycles = [sorted(c) for c in rustworkx.strongly_connected_components(graph) if len(c) > 1]
-        found: dict[Loop | None, int] = {loop: index for index, loop in enumerate(self.loops)}
-        return sorted(cycles, key=lambda cycle: found.get(self._owner.get(cycle[0]), len(found)))
-
-    def add_region(self, members: list[int]) -> None:
-        parent = self._owner.get(members[0])
-        region = Loop(self._busiest(members), irreducible=True, parent=parent)
-        for member in members:
-            self._adopt(region, member)
-        if merged := self._headed.get(region.header):
-            region.children.remove(merged)
-            region.nodes += merged.nodes
-            region.children += merged.children
-            for child in merged.children:
-                child.parent = region
-            self.loops.remove(merged)
-        if parent:
-            parent.nodes = [node for node in parent.nodes if self._owner.get(node) is not region]
-            parent.children = [child for child in parent.children if child.parent is parent]
-            parent.children.append(region)
-        self.loops.append(region)
+        for members in rustworkx.strongly_connected_components(_digraph(len(self._graph), edges)):
+            if len(members) > 1:
+                header = self._busiest(sorted(members))
+                self.headers.add(header)
+                self.irreducible.add(header)
+                self.owner |= {member: header for member in members if member != header}
 
     def _busiest(self, members: list[int]) -> int:
         """The header for a region: the node that a random walk from its entries visits most, so
@@ -185,4 +165,4 @@ class _Nest:
         for _ in range(min(4 * count, 100)):
             walkers = np.bincount(targets, walkers[sources] * share, count)
             visits = visits + walkers
-        return max(members, key=lambda m: (m not in self._headed, round(visits[number[m]], 6)))
+        return max(members, key=lambda m: (m not in self.headers, round(visits[number[m]], 6)))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from daprof.program.isa import Table
-from daprof.program.listing import Listing
+from daprof.program.listing import Listing, positions
 from daprof.program.tables import NONE
 from daprof.program.values import WINDOW, Trail, table_targets
 from daprof_hdl.retire import Kind
@@ -41,10 +41,16 @@ class _Search:
             self._guess_table(site)
         self._find_pads()
 
-    def _find_literals(self) -> set[int]:
-        """The constants that the code loads. No table runs on past the address of another."""
-        places, values = self._listing.program.words
-        return set(values[np.isin(places, self._listing.rows["literal"])].tolist())
+    def _find_literals(self) -> set[tuple[int, int]]:
+        """(function, a constant that it loads). The address of one table ends the one before."""
+        listing = self._listing
+        places, values = listing.program.words
+        order = np.argsort(places, kind="stable")
+        found = positions(places[order], listing.rows["literal"])
+        loads = found != NONE
+        return set(
+            zip(listing.function[loads].tolist(), values[order[found[loads]]].tolist(), strict=True)
+        )
 
     def _follow_helpers(self) -> None:
         listing = self._listing
@@ -77,17 +83,19 @@ class _Search:
     def _cases(self, site: int, table: Table) -> list[int]:
         listing = self._listing
         self._read_tables.add(table.address)
+        function = int(listing.function[site])
+        is_inline = listing.symbols.index_at(table.address) == function
 
         def is_entry(address: int) -> bool:
-            is_next_table = address != table.address and address in self._literals
-            return listing.is_data(address) and not is_next_table
+            is_next_table = address != table.address and (function, address) in self._literals
+            return listing.is_data(address) and (is_inline or not is_next_table)
 
         cases = []
         for address in table_targets(table, listing.program.read, is_entry):
             target = listing.index(address)
             if target == NONE or listing.is_entry[target]:
                 break
-            if listing.function[target] == listing.function[site]:
+            if listing.function[target] == function:
                 cases.append(target)
             elif listing.is_label[target] or listing.program.symbol_table.symbols:
                 break  # without symbols, a function's bounds are only a guess
@@ -142,7 +150,7 @@ class _Search:
         for place, target, function in zip(
             places.tolist(), targets.tolist(), functions, strict=True
         ):
-            if (place, function) != expected or place in self._literals:
+            if (place, function) != expected or (function, place) in self._literals:
                 start = place
             runs[function].setdefault(start, []).append(target)
             expected = (place + 4, function)
@@ -158,7 +166,7 @@ class _Search:
             return False
         if listing.symbols.index_at(address) == function:
             return address not in self._read_tables
-        return len(run) > 2 or address in self._literals
+        return len(run) > 2 or (function, address) in self._literals
 
     def _find_pads(self) -> None:
         listing = self._listing

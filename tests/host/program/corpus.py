@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from daprof.program.elf import Program
+from daprof_firmware.build import build_sources, build_workload
 from tests.support.programs import build_file, build_outside, build_text
 from tests.support.unicorn_run import run_unicorn
 
@@ -23,9 +24,14 @@ def _builds():
             yield f"control-{state}-O{level}", partial(control, optimize=level)
         yield f"control-{state}-pic-v4t", partial(control, flags=["-fPIC", "-mcpu=arm7tdmi"])
         yield f"throws-{state}", partial(build_file, SOURCES / "throws.cpp", thumb=thumb)
+        zig = partial(build_sources, [SOURCES / "control.c"], thumb=thumb)
+        for level in "02":
+            yield f"control-zig-{state}-O{level}", partial(zig, optimize=level)
+        yield f"interpreter-{state}", partial(build_workload, "interpreter", thumb=thumb)
         yield f"printf-{state}", partial(build_outside, "newlib_printf", thumb=thumb)
     yield "control-apcs", partial(build_file, SOURCES / "control.c", flags=["-mapcs-frame"])
     yield "sprintf-thumb", partial(build_outside, "stb_sprintf", thumb=True)
+    yield "jpeg-arm", partial(build_workload, "jpeg")
     yield "png-arm", partial(build_outside, "stb_png")
 
 

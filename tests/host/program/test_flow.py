@@ -91,6 +91,19 @@ def test_polling(body, polling):
     assert program.flow.loops["polling"].tolist() == [polling]
 
 
+def test_a_constant_that_points_into_a_jump_table_does_not_end_it():
+    program = assemble(
+        """_start: ldr r1, =table + 4
+                cmp r0, #1
+                ldrls pc, [pc, r0, lsl #2]
+                bx lr
+        table:  .word first, second
+        first:  bx lr
+        second: b _start"""
+    )
+    assert program.flow.successors(0).tolist() == [1, 2, 3]
+
+
 @pytest.mark.parametrize("name", CONTROL)
 def test_compiled_loops(name):
     program = corpus.load(name)
@@ -100,7 +113,7 @@ def test_compiled_loops(name):
     ]
     assert loops_of(program, "long_body")["level"].tolist() == [1]
     assert loops_of(program, "wait_for_device")["polling"].tolist() == [True]
-    assert program.flow.loops["polling"].sum() == 1
+    assert not loops_of(program, "fill")["polling"].any()
     assert loops_of(program, "duff")["irreducible"].tolist() == [True]
     assert len(loops_of(program, "threaded"))
     assert not program.flow.functions["returns"][function_index(program, "fail")]

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from daprof.program.elf import Program
+from daprof_firmware.build import WORKLOAD_FOLDER, build_sources
 from tests.host.program import corpus
 from tests.support.programs import build_file, build_text
 
@@ -32,9 +33,9 @@ def comparable(frames):
     return names, [place and (posixpath.normpath(place[0]), place[1]) for place in known]
 
 
-def check(path, program=None):
+def check(path, program=None, pcs=None):
     program = program or Program.load(path)
-    pcs = program.flow.instructions["pc"].tolist()
+    pcs = pcs or program.flow.instructions["pc"].tolist()
     pcs = pcs[:400] + pcs[400::13]
     places, inlined = program.lines.locate(pcs).tolist(), 0
     for pc, (file, line), expected in zip(
@@ -60,6 +61,19 @@ def test_gcc(name):
 )
 def test_other_ways_to_build(flags):
     check(build_file(corpus.SOURCES / "throws.cpp", flags=flags.split()))
+
+
+@pytest.mark.parametrize("thumb", [False, True])
+def test_zig(thumb):
+    """Binutils 2.40 misses inlined frames in LLVM's DWARF 5, so that is held against DWARF 4."""
+    source = WORKLOAD_FOLDER / "interpreter.c"
+    paths = [build_sources([source], thumb=thumb, flags=[f"-gdwarf-{n}"]) for n in (4, 5)]
+    old, new = map(Program.load, paths)
+    pcs = old.flow.instructions["pc"].tolist()
+    own = [pc for pc in pcs if any("interpreter.c" in (f.file or "") for f in old.lines.frames(pc))]
+    assert len(own) > 500
+    check(paths[0], pcs=own)
+    assert [new.lines.frames(pc) for pc in own] == [old.lines.frames(pc) for pc in own]
 
 
 def test_compressed_sections():

@@ -7,9 +7,9 @@ from daprof_hdl.retire import Kind
 from tests.host.program import corpus, replay
 
 each_build = pytest.mark.parametrize("name", corpus.BUILDS)
-# They load sp, move it by a variable, or pop under a condition.
-UNKNOWN_HEIGHTS = {"_init", "_fini", "_stack_init", "longjmp", "restore_core_regs"}
-UNKNOWN_HEIGHTS |= {"variable_frame", "__adddf3", "__muldf3"}
+# They load sp, or move it by a variable.
+UNKNOWN_HEIGHTS = {"_init", "_fini", "_stack_init", "__start_program", "longjmp"}
+UNKNOWN_HEIGHTS |= {"restore_core_regs", "variable_frame"}
 
 
 def transfers(flow, run):
@@ -85,6 +85,8 @@ def test_heights_agree_with_the_stack_pointer(name):
         return {program.symbols.functions[function].name for function in functions}
 
     assert names(wrong) <= {"_stack_init"}  # it changes mode, and with that its sp
+    # After a pop under a condition, the height depends on that condition.
+    unknown = {index for index in unknown if not program.flow.instructions["conditional"][index]}
     assert names(unknown) <= UNKNOWN_HEIGHTS
 
 

@@ -10,7 +10,7 @@ from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from daprof.program.arm.decode import Region, decode
-from daprof.program.arm.operations import LR, operation
+from daprof.program.arm.operations import LR, SP, operation
 from daprof.program.arm.switches import table_after_call
 from daprof.program.arm.unwinding import personality_routines
 from daprof.program.isa import Operation, Table
@@ -25,6 +25,7 @@ JUMP, CALL, COMPUTED_JUMP = Kind.JUMP.value, Kind.CALL.value, Kind.COMPUTED_JUMP
 CALLS = (CALL, Kind.COMPUTED_CALL.value)
 ONWARD = (Kind.NONE.value, Kind.TRAP.value)
 INLINE_TABLE = 8  # bytes within which a table follows its jump
+CALLEE_SAVED = 0x0FF0
 GOTO = 0xE1A0_F000  # mov pc, rN
 SEARCH = 500  # instructions looked at to tell a function from a label
 REACH = 1 << 18  # bytes from a table to a case
@@ -77,6 +78,9 @@ class _Search:
 
     def _is_free(self, address: int) -> bool:
         return address & ~1 not in self._code and address & ~1 not in self._data
+
+    def _is_code(self, pc: int) -> bool:
+        return pc & ~1 in self._code and self._code[pc & ~1].pc == pc
 
     def follow(self, pcs: list[int]) -> None:
         """Certain targets go first: a call may not return, and a table's length is not given."""
@@ -181,32 +185,38 @@ class _Search:
         return {pc & ~1 for pc in pcs}
 
     def _begins_function(self, pc: int) -> bool:
-        row = self._code.get(pc & ~1)
-        if not row or row.pc != pc:
+        if not self._is_code(pc):
             return False
+        row = self._code[pc & ~1]
         if row.moves_stack and (does := operation(pc, row.word)).growth > 0:
             return bool(does.reads >> LR & 1) or pc in self._pointers
-        return pc in self._pointers and self._is_function(pc)
+        return pc in self._pointers and self._is_function(pc, CALLEE_SAVED | 1 << SP)
 
-    def _is_function(self, start: int) -> bool:
-        """False for a label, such as the target of a far jump: its code uses a frame that it has
-        not made, or, in Thumb, which has no tail calls, goes back before it."""
+    def _is_function(self, start: int, unset: int = CALLEE_SAVED) -> bool:
+        """False for a label, such as the target of a far jump. Its code uses a frame or registers
+        that it has not set up, or, in Thumb, which has no tail calls, goes back before it."""
+        if not self._is_code(start):
+            return False
         seen: set[int] = set()
-        pending = [start]
+        pending = [(start, unset)]
         while pending and len(seen) < SEARCH:
-            if (pc := pending.pop()) in seen or not (row := self._row(pc)):
+            pc, unset = pending.pop()
+            if pc in seen or not (row := self._row(pc)):
                 continue
             seen.add(pc)
-            if row.moves_stack:
-                if operation(pc, row.word).growth > 0:
-                    continue
-                return False
-            calls = row.kind in CALLS and not row.conditional
-            goto = row.kind == COMPUTED_JUMP and row.word & ~15 == GOTO
-            if calls or goto or (pc & 1 and pc < start):
+            does = operation(pc, row.word)
+            if row.moves_stack and does.growth > 0:
+                continue
+            if (
+                row.moves_stack
+                or (does.reads & unset and not does.effects)
+                or (row.kind in CALLS and not row.conditional)
+                or (row.kind == COMPUTED_JUMP and row.word & ~15 == GOTO)
+                or (pc & 1 and pc < start)
+            ):
                 return False
             if row.kind == JUMP:
-                pending.append(row.destination)
+                pending.append((row.destination, unset))
             if row.kind in ONWARD or row.conditional:
-                pending.append(pc + row.size)
-        return bool(seen)
+                pending.append((pc + row.size, unset & ~does.writes))
+        return True
