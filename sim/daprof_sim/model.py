@@ -4,6 +4,7 @@ import ctypes
 import hashlib
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -20,14 +21,15 @@ from .tools import VERILATOR
 
 _FLAGS = (
     *("--cc", "--exe", "--build", "-j", "0", "-O3", "--top-module", "top", "-o", "model.so"),
-    *("--x-assign", "fast", "--x-initial", "fast", "--no-assert", "--no-timing"),
-    # Verilator's data-flow pass hoists logic out of the conditions that guard it.
-    *("-fno-dfg", "-Wno-fatal", "-Wno-lint", "-Wno-style"),
+    *("--x-assign", "fast", "--x-initial", "0", "--no-assert", "--no-timing"),
+    *("-Wno-fatal", "-Wno-lint", "-Wno-style"),
     *("-CFLAGS", "-fPIC -fno-semantic-interposition -fno-stack-protector"),
     # A library that brings its own C++ runtime loads into any Python.
     *("-LDFLAGS", "-shared -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL,-Bsymbolic"),
     *("-MAKEFLAGS", "OPT_FAST=-O2 OPT_GLOBAL=-O1"),
 )
+# Memories start as zeros anyway, and a line for each word would take most of the build's time.
+_ZERO_FILL = re.compile(r"initial begin\n(?: +\S+ ?\[\d+\] = \d+'h0+;\n)++ +end\n")
 
 
 def to_verilog(design: Any, name: str = "top") -> str:
@@ -65,7 +67,7 @@ def load_model(
     def build(folder: Path) -> None:
         environment = {**os.environ, "PATH": VERILATOR.search_path(), "MAKEFLAGS": ""}
         print(f"daprof: building the {name} model (once)", file=sys.stderr)
-        (folder / "top.v").write_text(to_verilog(design()))
+        (folder / "top.v").write_text(_ZERO_FILL.sub("", to_verilog(design())))
         shutil.copyfile(harness, folder / "harness.cpp")
         log = folder / "build.log"
         with log.open("w") as output:

@@ -56,10 +56,10 @@ class CallStack(wiring.Component):
         computed = returns | step.taken & is_kind(step, Kind.COMPUTED_JUMP)
         # With no map to name the calls that only jump, a second call at one sp replaces the first.
         replaces = level & (~self.control.jumps_marked | step.foreign)
+        depth, ends = Signal(config.depth_bits), Signal()
         unwound = Signal()  # the step has ended frames by sp
-        deep = (place.depth > config.call_depth) & ~unwound & rise[-1]
+        deep = (depth > config.call_depth) & ~unwound & rise[-1]
         arrives = computed & (step.target == frames.top.address) & (returns | ~rise[-1]) & ~unwound
-        ends = Signal()
 
         m.d.comb += [
             frames.context.eq(self.context),
@@ -70,7 +70,8 @@ class CallStack(wiring.Component):
             self.stray.eq(~level | ~frames.size.any()),
             place.context.eq(self.context),
             place.fresh.eq(self.fresh),
-            place.depth.eq(Mux(self.fresh, 0, before.data)),
+            depth.eq(Mux(self.fresh, 0, before.data)),
+            place.depth.eq(depth),
             place.call.eq(calls),
             place.floor.eq(frames.size - ends),
             before.addr.eq(self.context),
@@ -87,12 +88,12 @@ class CallStack(wiring.Component):
         with m.Elif(self.fresh):
             m.d.comb += frames.clear.eq(1)
         with m.Elif(deep | ~(calls | computed)):
-            m.d.comb += [self.known.eq(1), place.floor.eq(place.depth - returns)]
+            m.d.comb += [self.known.eq(1), place.floor.eq(depth - returns)]
         with m.Elif(arrives):
             m.d.comb += [
                 self.known.eq(1),
                 ends.eq(1),
-                place.returned.eq(place.depth == frames.size),
+                place.returned.eq(depth == frames.size),
             ]
         with m.Elif(above | calls & replaces):
             m.d.comb += frames.pop.eq(1)
