@@ -34,7 +34,7 @@ FLAGS = [
 
 @dataclass(frozen=True)
 class Target:
-    machine: str  # its folder in runtime/ and in picolibc
+    machine: str  # its folder in runtime/
     clang: tuple[str, ...]
     zig: tuple[str, ...]  # for the support routines
 
@@ -65,7 +65,7 @@ def included_files(target: Target, source: Path, flags: Sequence[str]) -> list[P
 
 
 def link(target: Target, objects: Sequence[Path], output: Path) -> None:
-    options = ["--gc-sections", "--nmagic", f"--script={RUNTIME}/link.ld"]
+    options = ["--gc-sections", "-zmax-page-size=4096", f"--script={RUNTIME}/link.ld"]
     _zig("ld.lld", *options, "-o", output, *objects, support_routines(target))
 
 

@@ -25,10 +25,9 @@ LEFT_OUT = re.compile(
 
 def files():
     """Where two define a symbol, the earlier counts."""
-    yield "runtime/MACHINE/entry.S"
+    yield from ("runtime/MACHINE/entry.S", "runtime/MACHINE/setjmp.S")
     yield from (f"runtime/{path.name}" for path in sorted(RUNTIME.glob("*.c")))
-    yield from ("libc/machine/MACHINE/setjmp.S", "libc/misc/init.c", "libc/misc/fini.c")
-    yield "libc/misc/ffs.c"
+    yield from ("libc/misc/init.c", "libc/misc/fini.c", "libc/misc/ffs.c")
     for folder in FOLDERS:
         for path in sorted((PICOLIBC / folder).glob("*.c")):
             if not LEFT_OUT.fullmatch(f"{folder}/{path.stem}"):

@@ -2,6 +2,7 @@
     .syntax unified
     .arm
     .section .text._start, "ax"
+    .balign 4
     .global _start
     .type _start, %function
 _start:

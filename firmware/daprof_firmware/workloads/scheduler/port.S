@@ -8,6 +8,7 @@
 #define SUPERVISOR_MODE 0x13
 
 .macro function name
+    .balign 4
     .global \name
     .type \name, %function
 \name:

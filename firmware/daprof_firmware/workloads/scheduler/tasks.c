@@ -4,7 +4,7 @@
 #include "kernel.h"
 
 #define CYCLES_PER_TICK 4000
-#define TICKS_PER_BLOCK 12
+#define TICKS_PER_BLOCK 18
 #define BLOCK 96
 #define TAPS 16
 #define BUFFERS 16 /* more than the queue, the sensor and the filter can hold */
@@ -92,7 +92,7 @@ STAGE void report_task(void)
 int main(int argc, char **argv)
 {
     static struct task sensor, filter, scrubber, report;
-    block_count = 2 * begin(argc, argv, 50);
+    block_count = 2 * begin(argc, argv, 36);
     for (int i = 0; i < COUNT(flash); i++)
         flash[i] = random32();
     flash_checksum = checksum(flash, sizeof flash);
