@@ -44,22 +44,29 @@ class Frame:
     executions: dict = field(default_factory=dict)  # by header: an index into its trips
 
 
-def true_profile(elf, pcs, sps, cost=lambda pc: 1):
-    """`sps` holds sp after each of `pcs`, and `cost` gives an instruction's cycles."""
-    pcs, sps = list(map(int, pcs)), list(map(int, sps))
+def true_profile(elf, *threads):
+    """A thread is a task, or one run of a handler: (pc, sp afterwards, cycles) for each step."""
     seen = defaultdict(set)
-    for pc, following in pairwise(pcs):
-        seen[pc].add(following)
+    for steps in threads:
+        for (pc, _, _), (following, _, _) in pairwise(steps):
+            seen[pc].add(following)
     code = Code(elf, dict(seen))
-    entries = {pcs[0], *filter(code.is_entry, set(pcs))}
+    entries = {steps[0][0] for steps in threads} | set(filter(code.is_entry, seen))
     for pc in seen:
         if code.at(pc).kind == "call":
             entries |= seen[pc] - {code.at(pc).following}
     bodies = code.loops(entries)
+    truth = Truth({}, defaultdict(FunctionTruth), Counter())
+    for steps in threads:
+        _follow(code, bodies, steps, truth)
+    truth.loops = {header & ~1: loop for header, loop in truth.loops.items()}
+    return truth
 
-    loops, functions, paths = {}, defaultdict(FunctionTruth), Counter()
-    stack, called = [Frame(None, 1 << 32)], False
-    for pc, sp, target in zip(pcs, sps, [*pcs[1:], None], strict=True):
+
+def _follow(code, bodies, steps, truth):
+    loops, functions, paths = truth.loops, truth.functions, truth.paths
+    stack, called = [Frame(None, 1 << 32)], True
+    for (pc, sp, cycles), (target, *_) in pairwise([*steps, (None,)]):
         frame, function = stack[-1], code.function(pc)
         if (called and not code.is_stub(pc)) or (code.is_entry(pc) and function != frame.function):
             functions[function].calls += 1
@@ -72,7 +79,7 @@ def true_profile(elf, pcs, sps, cost=lambda pc: 1):
                 loop.trips.append(0)
             loop.trips[frame.executions[pc]] += 1
 
-        cycles, path = cost(pc), _path(stack)
+        path = _path(stack)
         paths[path] += cycles
         functions[function].instructions += 1
         functions[function].self_cycles += cycles
@@ -88,7 +95,6 @@ def true_profile(elf, pcs, sps, cost=lambda pc: 1):
             frame.local, called = False, True
         elif target is not None:
             called = _transfer(code, stack, pc, sp, target)
-    return Truth({header & ~1: loop for header, loop in loops.items()}, dict(functions), paths)
 
 
 def _path(stack):

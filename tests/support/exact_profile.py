@@ -20,6 +20,12 @@ def made_up_cost(pc):
     return 1 + pc * 2654435761 // 1024 % 5
 
 
+def steps_of(trace):
+    """A Unicorn trace as the model takes it, with `made_up_cost` for cycles."""
+    pcs = trace.pcs.tolist()
+    return list(zip(pcs, trace.sps.tolist(), map(made_up_cost, pcs), strict=True))
+
+
 def runs_of(program, trace):
     """The runs for a Unicorn trace with sp, with `made_up_cost` for cycles."""
     code, indices = program.flow.instructions, program.flow.indices(trace.pcs)
@@ -90,7 +96,9 @@ def _check_functions(profile, truth, timing):
         true |= {} if timing else {"cycles": None, "self_cycles": None}
         assert {name: getattr(row, name) for name in true} == true, row.name
 
-    whole, expected = truth.paths.total(), Counter()
+    whole, found, expected = truth.paths.total(), Counter(), Counter()
+    for path in profile.paths:
+        found[tuple(path.stack)] += round(path.share * whole)
     for stack, cycles in truth.paths.items():
         expected[tuple(rows[address].name for address in stack)] += cycles
-    assert {tuple(path.stack): round(path.share * whole) for path in profile.paths} == expected
+    assert found == expected

@@ -9,7 +9,7 @@ import pytest
 
 from daprof.program.elf import Program
 from tests.models.loops import true_profile
-from tests.support.exact_profile import analyse, assert_equal_to_model, made_up_cost, runs_of
+from tests.support.exact_profile import analyse, assert_equal_to_model, made_up_cost, runs_of, steps_of
 from tests.support.programs import build_file, build_outside
 from tests.support.unicorn_run import run_unicorn
 
@@ -33,7 +33,7 @@ def test_equal_to_the_model(name, options):
     trace = run_unicorn(program, [1], sp=True, limit=100_000)
     profile = analyse(program, runs_of(program, trace))
     assert len(profile.loops) > 30
-    assert_equal_to_model(profile, true_profile(elf, trace.pcs, trace.sps, made_up_cost))
+    assert_equal_to_model(profile, true_profile(elf, steps_of(trace)))
 
 
 def test_lines_blocks_and_edges_count_what_ran():

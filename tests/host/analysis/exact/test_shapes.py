@@ -6,7 +6,7 @@ import pytest
 
 from daprof.program.elf import Program
 from tests.models.loops import true_profile
-from tests.support.exact_profile import analyse, assert_equal_to_model, made_up_cost, runs_of
+from tests.support.exact_profile import analyse, assert_equal_to_model, runs_of, steps_of
 from tests.support.programs import build_text
 from tests.support.unicorn_run import run_unicorn
 
@@ -183,7 +183,7 @@ def profile_of(body):
     trace = run_unicorn(program, sp=True, limit=100_000)
     assert trace.exit_status == 0
     profile = analyse(program, runs_of(program, trace))
-    assert_equal_to_model(profile, true_profile(elf, trace.pcs, trace.sps, made_up_cost))
+    assert_equal_to_model(profile, true_profile(elf, steps_of(trace)))
     return program, profile
 
 
