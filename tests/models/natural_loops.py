@@ -158,6 +158,8 @@ class Code:
 
     def returns(self, entry):
         """Whether a call may come back. A recursive one is taken to."""
+        if entry is not None and self.names.get(entry & ~1) == "longjmp":
+            return False
         if entry is not None and entry not in self.returning:
             self.returning[entry] = True
             self.returning[entry] = any(map(self._leaves, reach([entry], self.successors)))

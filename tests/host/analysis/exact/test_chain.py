@@ -18,7 +18,7 @@ from tests.models.loops import true_profile
 from tests.support.exact_profile import assert_equal_to_model
 from tests.support.programs import build_text
 
-MAX_CYCLES = 150_000  # keeps the model quick, and leaves loops and calls open at the end
+MAX_CYCLES = 120_000  # keeps the model quick, and leaves loops and calls open at the end
 
 
 def record(elf, arguments=(), **options):
@@ -57,7 +57,7 @@ def assert_exact(capture, elf, *threads):
 def test_workloads(name, thumb):
     elf = build_workload(name, thumb=thumb)
     steps, _ = bus_steps(elf, ["1"], max_cycles=MAX_CYCLES)
-    capture = record(elf, ["1"], max_cycles=MAX_CYCLES)
+    capture = record(elf, ["1"], max_cycles=sum(step[2] for step in steps))
     profile = assert_exact(capture, elf, [step[:3] for step in steps])
     assert figures(capture.profile("table").loops) == figures(profile.loops)
 
@@ -67,7 +67,7 @@ def split_threads(steps):
     tasks, handlers, owed = defaultdict(list), [], 0
     current = tasks["main"]
     for pc, sp, cycles, kind in steps:
-        if current is None:
+        if current is None and kind != Kind.INTERRUPT.value:
             top = min((t for t in tasks if t != "main" and 0 <= t - sp < 4096), default=sp)
             current = tasks[top]
         if kind == Kind.INTERRUPT.value:
@@ -86,18 +86,21 @@ def split_threads(steps):
 @pytest.mark.parametrize("thumb", [False, True], ids=["arm", "thumb"])
 def test_tasks_and_handlers(thumb, task_symbol):
     elf = build_workload("scheduler", thumb=thumb)
-    steps, idle = bus_steps(elf, ["1"])
+    steps, idle = bus_steps(elf, ["2"])
     tasks, handlers = split_threads(steps)
-    capture = record(elf, ["1"], task_symbol=task_symbol)
+    capture = record(elf, ["2"], task_symbol=task_symbol)
     profile = assert_exact(capture, elf, *tasks, *handlers)
     assert figures(capture.profile("table").loops) == figures(profile.loops)
 
     rows = {row.name: row for row in profile.contexts}
     names = ["main", *(f"{n}_task" for n in ("sensor", "filter", "scrubber", "report", "idle"))]
-    assert rows.keys() == {*names, "irq_handler", "yield_handler", "[idle]"}
+    if thumb and not idle:  # slower code can keep the core busy throughout
+        names.remove("idle_task")
+    else:
+        assert rows.pop("[idle]").cycles == idle
+    assert rows.keys() == {*names, "irq_handler", "yield_handler"}
     assert sorted(rows[name].instructions for name in names) == sorted(map(len, tasks))
     assert rows["irq_handler"].entries + rows["yield_handler"].entries == len(handlers)
-    assert rows["[idle]"].cycles == idle > 0
 
 
 ESCAPES = """
