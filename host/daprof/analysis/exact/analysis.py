@@ -19,6 +19,7 @@ class ExactAnalysis:
     def __init__(self, program: Program, config: Config, timing: bool) -> None:
         self._program = program
         self._timing = timing
+        self._counted_depth = (1 << config.depth_bits) - 1
         self._state = state.start(program.flow, config.tasks, config.contexts)
         # More rows than one run can add to a stack or a table.
         self._margin = int(program.flow.loops["level"].max(initial=0)) + 16
@@ -47,6 +48,11 @@ class ExactAnalysis:
         profile.loops, profile.functions = totals.loops(), totals.functions()
         profile.paths, profile.contexts = tree.paths(), tree.contexts()
         profile.summary.notes += tree.notes()
+        if self._state.total["deepest"][0] > self._counted_depth:
+            profile.summary.notes.append(
+                f"Calls went deeper than the {self._counted_depth:,} that the profiler counts. On "
+                "the way back, callers and the executions of their loops may be wrong."
+            )
         profile.summary.topdown = totals.topdown() or profile.summary.topdown
         if detail:
             profile.lines, profile.blocks = totals.lines(), totals.blocks()

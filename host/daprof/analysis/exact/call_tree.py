@@ -106,12 +106,12 @@ class CallTree:
         if any(parent >= UNKNOWN_OWNER for parent in folded):
             notes.append(
                 f"Calls went deeper than {MAX_PATH_DEPTH}: in those paths, {FOLDED_NAME} stands "
-                "for the further callers. Functions and loops are exact."
+                "for the further callers."
             )
         if any(parent < UNKNOWN_OWNER for parent in folded):
             notes.append(
                 f"The program took more than {MAX_PATHS:,} call paths: in the later ones, "
-                f"{FOLDED_NAME} stands for all callers. Functions and loops are exact."
+                f"{FOLDED_NAME} stands for all callers."
             )
         if self._state.total["tasks"][0] >= MAX_OWNERS:
             notes.append(f"Tasks after the first {MAX_OWNERS - 1} are counted together.")
@@ -128,7 +128,7 @@ class CallTree:
         ):
             if last in self._roots[UNKNOWN_OWNER:]:
                 names[last] = name
-        seen: Counter[str] = Counter()
+        seen = Counter([UNKNOWN_NAME])  # the row for unknown code has that name
         for owner, name in names.items():
             seen[name] += 1
             if seen[name] > 1:

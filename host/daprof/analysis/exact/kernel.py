@@ -220,6 +220,7 @@ def _call(s: State, c: int, site: np.void) -> None:
     elif context["depth"] + 1 >= MAX_PATH_DEPTH:
         caller = _pair(s.nodes, s.tables[NODES], caller, FOLDED, True)
     _push_frame(s, c, caller, site["local"])
+    s.total[0]["deepest"] = max(s.total[0]["deepest"], context["depth"])
 
 
 @_part

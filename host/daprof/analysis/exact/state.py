@@ -91,6 +91,7 @@ TOTAL = _record(
     task_contexts=np.int32,
     tasks=np.int32,
     task=np.int32,  # the owner that ran last, handlers aside
+    deepest=np.int32,  # call
     idle=np.int64,
     waits=np.int64,
     waiting=np.bool_,  # the last run was the early part of a wait
@@ -147,19 +148,22 @@ def start(flow: Flow, tasks: int, contexts: int) -> State:
 def with_room(state: State, margin: int) -> State:
     """The same state, with at least `margin` free rows in each stack and hash table."""
 
-    def grown(array: Records, used: int) -> Records:
-        if used + margin < array.shape[-1]:
+    def grown(array: Records, used: list[int]) -> Records:
+        if max(used) + margin < array.shape[-1]:
             return array
-        larger = np.zeros((*array.shape[:-1], 2 * (used + margin)), array.dtype)
-        larger[..., : array.shape[-1]] = array
+        larger = np.zeros((*array.shape[:-1], 2 * (max(used) + margin)), array.dtype)
+        # Untouched pages take no memory, so one deep stack does not cost a copy in each context.
+        for new, old, last in zip(np.atleast_2d(larger), np.atleast_2d(array), used, strict=True):
+            kept = old[: last + 1]
+            new[: len(kept)] = kept
         return larger
 
-    height = int(state.contexts["top"].max())
+    tops, pairs = state.contexts["top"].tolist(), state.tables["used"].tolist()
     return state._replace(
-        frames=grown(state.frames, height),
-        executions=grown(state.executions, height),
-        nodes=grown(state.nodes, int(state.tables["used"][NODES])),
-        edges=grown(state.edges, int(state.tables["used"][EDGES])),
+        frames=grown(state.frames, tops),
+        executions=grown(state.executions, tops),
+        nodes=grown(state.nodes, [pairs[NODES]]),
+        edges=grown(state.edges, [pairs[EDGES]]),
     )
 
 

@@ -9,7 +9,13 @@ import pytest
 
 from daprof.program.elf import Program
 from tests.models.loops import true_profile
-from tests.support.exact_profile import analyse, assert_equal_to_model, made_up_cost, runs_of, steps_of
+from tests.support.exact_profile import (
+    analyse,
+    assert_equal_to_model,
+    made_up_cost,
+    runs_of,
+    steps_of,
+)
 from tests.support.programs import build_file, build_outside
 from tests.support.unicorn_run import run_unicorn
 

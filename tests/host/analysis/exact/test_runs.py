@@ -267,6 +267,12 @@ def test_deep_recursion_is_folded_and_counted_once(program, path):
     assert "deeper than" in profile.summary.notes[0]
 
 
+def test_calls_deeper_than_the_hardware_counts_get_a_note(program, path):
+    call = path(("left", 1, 1, {"flags": CALL}))
+    notes = [analyse(program, np.tile(call, depth)).summary.notes for depth in (65_535, 65_536)]
+    assert ["may be wrong" in note[-1] for note in notes] == [False, True]
+
+
 def test_paths_past_the_limit_keep_their_function(program, path):
     left, right = (path((name, 1, 1, {"flags": CALL})) for name in ("left", "right"))
     leave = path(("left_back", 1, 1, {"pops": 1}))
