@@ -40,6 +40,8 @@ class SymbolTable:
         for offset, value, size, info, other, section in ENTRY.iter_unpack(whole):
             name = names[offset : names.find(0, offset)].decode(errors="replace")
             kind = info & 15
+            if kind == FUNC and size:  # LLVM names its private functions as labels
+                name = name.removeprefix(".L")
             if not name or not section or kind > FUNC or name.startswith(".L"):
                 continue
             if name[0] == "$" and name[2:3] in ("", "."):

@@ -31,7 +31,7 @@ def _builds():
         yield f"printf-{state}", partial(build_outside, "newlib_printf", thumb=thumb)
     yield "control-apcs", partial(build_file, SOURCES / "control.c", flags=["-mapcs-frame"])
     yield "sprintf-thumb", partial(build_outside, "stb_sprintf", thumb=True)
-    yield "jpeg-arm", partial(build_workload, "jpeg")
+    yield "matrix-arm", partial(build_workload, "matrix")
     yield "png-arm", partial(build_outside, "stb_png")
 
 

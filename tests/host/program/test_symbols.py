@@ -33,7 +33,7 @@ def test_assembly_routines_keep_their_names_and_labels_get_none():
     assert program.symbols.address_of("unsized") % 2 == 0
 
 
-@pytest.mark.parametrize("name", ["throws-thumb", "printf-thumb", "printf-arm"])
+@pytest.mark.parametrize("name", ["throws-thumb", "printf-thumb", "printf-arm", "matrix-arm"])
 def test_all_that_runs_has_its_own_name(name):
     program = corpus.load(name)
     indices = np.unique(program.symbols.indices(corpus.run(name).pcs))
