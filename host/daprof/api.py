@@ -122,10 +122,12 @@ def run(
 
 
 def _check_outputs(outputs: Sequence[PathLike | None], inputs: Sequence[object]) -> None:
-    taken = {Path(path).resolve() for path in inputs if isinstance(path, PathLike)}
-    for path in filter(None, outputs):
-        if Path(path).resolve() in taken and Path(path).exists():
-            raise DaprofError(f"{path} is an input of this run. Name another file to write.")
+    named = [Path(path) for path in inputs if isinstance(path, PathLike)]
+    taken = {path.resolve() for path in named if path.exists()}
+    for path in map(Path, filter(None, outputs)):
+        if path.resolve() in taken:
+            raise DaprofError(f"This run would use {path} twice. Name another file to write.")
+        taken.add(path.resolve())
 
 
 def _watched(

@@ -74,7 +74,15 @@ def _by_function(flow: Flow) -> list[list[int]]:
 
 
 def _place(marks: list[Mark], config: Config) -> dict[int, Mark] | None:
-    """Cuckoo insertion. Where it can, it gives no set of the table more loops than ways."""
+    """If it can, it gives no set of the table more loops than ways, so that none is evicted."""
+    fits = sum(mark.header for mark in marks) <= config.table_sets * config.table_ways
+    return (fits and _insert(marks, config, config.table_ways)) or _insert(
+        marks, config, len(marks)
+    )
+
+
+def _insert(marks: list[Mark], config: Config, ways: int) -> dict[int, Mark] | None:
+    """Cuckoo insertion by random walk, with at most `ways` headers in each set."""
     rng = random.Random(0)
     distinct = {mark.pc % (1 << config.code_bits) >> 1: mark for mark in marks}
     choices = {
@@ -86,12 +94,13 @@ def _place(marks: list[Mark], config: Config) -> dict[int, Mark] | None:
 
     def crowds(mark: Mark, slot: int) -> bool:
         replaced = slot in placed and placed[slot].header
-        return mark.header and headers[slot % config.table_sets] - replaced >= config.table_ways
+        return mark.header and headers[slot % config.table_sets] - replaced >= ways
 
     for homeless in distinct.values():
         for _ in range(_MOVES):
-            slots = choices[homeless.pc]
-            slots = [slot for slot in slots if not crowds(homeless, slot)] or slots
+            slots = [slot for slot in choices[homeless.pc] if not crowds(homeless, slot)]
+            if not slots:
+                return None
             slot = rng.choice([slot for slot in slots if slot not in placed] or slots)
             evicted, placed[slot] = placed.get(slot), homeless
             headers[slot % config.table_sets] += homeless.header - bool(evicted and evicted.header)
