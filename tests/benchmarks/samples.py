@@ -30,12 +30,12 @@ SLOW_LINK = ("interpreter", "40"), ("jpeg", "40")
 # Each program's ELF, and its arguments for another input.
 BUNDLED = {name: (partial(build_workload, name), ["-", "2"]) for name in WORKLOADS}
 GCC = {
-    **{name: (partial(build_outside, name), ["1", "2"]) for name in OUTSIDE},
+    **{name: (partial(build_outside, name), ["-", "2"]) for name in OUTSIDE},
     **{
-        f"{name} (Thumb, -Os)": (partial(build_outside, name, thumb=True, optimize="s"), ["1", "2"])
+        f"{name} (Thumb, -Os)": (partial(build_outside, name, thumb=True, optimize="s"), ["-", "2"])
         for name in ("stb_png", "newlib_printf", "newlib_qsort", "newlib_libm")
     },
-    "shapes.cpp": (partial(build_file, "shapes.cpp"), ["1", "2"]),
+    "shapes.cpp": (partial(build_file, "shapes.cpp"), ["-", "2"]),
 }
 COLUMNS = {
     "Samples": lambda s: s.samples,

@@ -39,7 +39,7 @@ def height_paths(program: Program, samples: Samples) -> Paths:
         axis=1,
         return_inverse=True,
     )
-    usable = points[:, points[1] != NONE]
+    usable = np.vstack([points, np.bincount(index)])[:, points[1] != NONE]
     tree = _Heights(program, int(np.ptp(usable[1])) if usable.size else 0)
     bases = tree.likeliest_bases(usable)
 
@@ -107,16 +107,16 @@ class _Heights:
         return dict(reach)
 
     def likeliest_bases(self, points: NDArray[np.int64]) -> int:
-        """The root's sp is not in the ELF. It is one that explains the most of these pairs of a
-        function and its sp on entry. Returns all such, as heights above `lowest`."""
+        """The root's sp is not in the ELF. It is one that explains the most samples, given as columns
+        of a function, its sp on entry and a count. Returns all such, as heights above `lowest`."""
         if not points.size:
             return 0
         self.lowest = int(points[1].min())
-        votes = np.zeros(self._limit + 1, np.int32)
-        for function, sp in points.T.tolist():
+        votes = np.zeros(self._limit + 1, np.int64)
+        for function, sp, count in points.T.tolist():
             octets = self._reach.get(function, 0).to_bytes(self._limit // 8 + 1, "little")
             bits = np.unpackbits(np.frombuffer(octets, np.uint8), bitorder="little")
-            votes[sp - self.lowest :] += bits[: len(votes) - (sp - self.lowest)]
+            votes[sp - self.lowest :] += np.int64(count) * bits[: len(votes) - (sp - self.lowest)]
         return int.from_bytes(np.packbits(votes == votes.max(), bitorder="little"), "little")
 
     def path(self, function: int, heights: int) -> Path:
