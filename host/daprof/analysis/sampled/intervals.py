@@ -52,3 +52,9 @@ def margin(part: Tally, whole: Tally) -> Floats:
     n = np.where(spread > 0, n, np.maximum(1e-9, whole.worth()))
     off_centre = np.abs(0.5 - share) * Z**2
     return (off_centre + Z * np.sqrt(n * spread + Z**2 / 4)) / (n + Z**2)
+
+
+def count_margin(part: Tally, like: Tally) -> Floats:
+    """The same around a total of which not even the whole is known, for weights `like` those."""
+    floor = Z**2 / 2 * divide(like.squares, like.total)
+    return floor + np.sqrt(Z**2 * part.squares + floor**2)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from daprof.analysis.frames import function_names
 from daprof.analysis.loop_rows import loop_row
-from daprof.analysis.sampled.intervals import Floats, Tally, divide, margin, sums
+from daprof.analysis.sampled.intervals import Floats, Tally, count_margin, divide, margin, sums
 from daprof.analysis.sampled.stack_paths import UNRESOLVED, Path, column, sampled_instructions
 from daprof.analysis.topdown import CATEGORY
 from daprof.decode.samples import NAMES, Samples
@@ -96,9 +96,10 @@ class _Figures:
         self._events = {}
         for event in (samples.event, *_SHOWN) if self._timed else (samples.event,):
             tally = Tally.of(own, estimates[event], size)
-            error = margin(tally, tally.whole()) * tally.total.sum()
-            if event is not samples.event:  # its total is an estimate too
-                error = np.hypot(error, margin(tally, whole) * whole.total)
+            if event is samples.event:
+                error = margin(tally, whole) * whole.total
+            else:
+                error = count_margin(tally, tally.whole() if tally.total.any() else whole)
             self._events[event] = tally.total, error
 
         self._shares, self._margins = {}, {}

@@ -3,7 +3,8 @@
 A trace is a list of blocks. Control enters it only at its head and leaves at the first divergence,
 so a sample is *covered* if the end of its path is the start of a trace. Each round adds the trace
 that covers the most weight not yet covered. A trace stops short of any head, its own included, so
-it never hides an entry into an earlier one.
+it never hides an entry into an earlier one. It also ends at a block that usually leads back to its
+head: a loop's trace is that loop.
 """
 
 import numpy as np
@@ -57,6 +58,10 @@ class _Tails:
         edges, edge = np.unique(blocks[:-1] * count + blocks[1:], return_inverse=True)
         self._first_edge = np.searchsorted(edges, np.arange(count + 1) * count)
         self._way = edge - self._first_edge[blocks[:-1]]
+        flow = np.bincount(edge, np.repeat(weights, self._width)[:-1]) * (edges % count > 0)
+        rising = np.argsort(flow)
+        self._usual = np.zeros(count, np.int64)  # the commonest way out of each block
+        self._usual[edges[rising] // count] = edges[rising] % count
 
     def best_trace(self, sizes: NDArray[np.int32], least: float) -> list[int]:
         """Grows a trace from every head at once, each along the way that most weight takes."""
@@ -85,6 +90,7 @@ class _Tails:
             winners = np.flatnonzero(votes == np.repeat(best, ways))
             winner = winners[np.searchsorted(winners, offset)]
             hopeful = fits & (best > 0) & (gain + best >= gain.max())
+            hopeful &= self._usual[step] != np.arange(count)
             keep = np.flatnonzero((choice == winner[head]) & hopeful[head])
             at, head, weight = at[keep] + 1, head[keep], weight[keep]
 
