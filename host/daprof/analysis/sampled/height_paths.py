@@ -107,8 +107,8 @@ class _Heights:
         return dict(reach)
 
     def likeliest_bases(self, points: NDArray[np.int64]) -> int:
-        """The root's sp is not in the ELF. It is one that explains the most samples, given as columns
-        of a function, its sp on entry and a count. Returns all such, as heights above `lowest`."""
+        """The root's sp is not in the ELF. It is one that explains the most samples, given as
+        columns of function, sp on entry and count. Returns all such, as heights over `lowest`."""
         if not points.size:
             return 0
         self.lowest = int(points[1].min())
@@ -116,7 +116,8 @@ class _Heights:
         for function, sp, count in points.T.tolist():
             octets = self._reach.get(function, 0).to_bytes(self._limit // 8 + 1, "little")
             bits = np.unpackbits(np.frombuffer(octets, np.uint8), bitorder="little")
-            votes[sp - self.lowest :] += np.int64(count) * bits[: len(votes) - (sp - self.lowest)]
+            above = votes[sp - self.lowest :]
+            above += np.int64(count) * bits[: len(above)]
         return int.from_bytes(np.packbits(votes == votes.max(), bitorder="little"), "little")
 
     def path(self, function: int, heights: int) -> Path:

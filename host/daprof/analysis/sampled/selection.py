@@ -2,9 +2,9 @@
 
 A trace is a list of blocks. Control enters it only at its head and leaves at the first divergence,
 so a sample is *covered* if the end of its path is the start of a trace. Each round adds the trace
-that covers the most weight not yet covered. A trace stops short of any head, its own included, so
-it never hides an entry into an earlier one. It also ends at a block that usually leads back to its
-head: a loop's trace is that loop.
+that covers the most weight not yet covered. A trace stops short of any head, so it never hides
+an entry into an earlier one. It holds no block twice, and ends at one that usually leads back to
+its head: a loop's trace is one pass through that loop.
 """
 
 import numpy as np
@@ -70,15 +70,16 @@ class _Tails:
         head, weight = blocks[at], self._weights[at // self._width]
         length, gain = np.zeros(count, np.int64), np.zeros(count)
         steps: list[NDArray[np.int64]] = []
-        gains = []
+        gains, going = [], np.ones(count, bool)
         while len(at):
             step = np.zeros(count, np.int64)
             step[head] = blocks[at]
             length += sizes[step]
             # A block longer than a trace may be is still a trace, of its first instructions.
             fits = (length <= MAX_INSTRUCTIONS) | (not steps)
+            going &= fits & ~(np.reshape(steps, (-1, count)) == step).any(axis=0)
             ends = blocks[at + 1] == 0
-            gains.append(np.bincount(head, weight * ends, count) * fits)
+            gains.append(np.bincount(head, weight * ends, count) * going)
             steps.append(step)
             gain += gains[-1]
 
@@ -89,7 +90,7 @@ class _Tails:
             best = np.maximum.reduceat(votes, offset)
             winners = np.flatnonzero(votes == np.repeat(best, ways))
             winner = winners[np.searchsorted(winners, offset)]
-            hopeful = fits & (best > 0) & (gain + best >= gain.max())
+            hopeful = going & (best > 0) & (gain + best >= gain.max())
             hopeful &= self._usual[step] != np.arange(count)
             keep = np.flatnonzero((choice == winner[head]) & hopeful[head])
             at, head, weight = at[keep] + 1, head[keep], weight[keep]

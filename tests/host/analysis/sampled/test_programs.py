@@ -39,6 +39,7 @@ int main(int argc, char **argv) {
 
 
 def record(rounds=40, **settings):
+    settings.setdefault("window", daprof.Window(start="main"))
     return record_program(build_text(SOURCE), rounds, **settings)
 
 
@@ -182,7 +183,9 @@ def test_side_exits_give_the_odds_of_leaving():
     text = """
         .global _start
         _start: ldr r0, =8000
-        top:    tst r0, #3
+                ldr r2, =1664525
+        top:    mla r1, r2, r1, r2
+                tst r1, #0xC0000000
         test:   beq rare
                 nop; nop; nop; nop; nop; nop
         next:   subs r0, #1
@@ -193,10 +196,10 @@ def test_side_exits_give_the_odds_of_leaving():
     """
     capture = record_program(build_text(text, "S", bare=True), collect="samples", period=31)
     trace, at = capture.profile().traces[0], capture.program.symbols.address_of
-    assert (trace.head, trace.instructions) == (at("top"), 10)
+    assert (trace.head, trace.instructions) == (at("next"), 11)
     (side,) = trace.exits
     assert (side.source, side.target) == (at("test"), at("rare"))
-    assert side.share == pytest.approx(0.25, abs=0.02)
+    assert side.share == pytest.approx(0.25, abs=0.03)
 
 
 def test_tasks_and_handlers_stay_apart():
