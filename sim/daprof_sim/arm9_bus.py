@@ -172,7 +172,7 @@ class _PortMonitor:
 
 
 class Arm9BusMonitor:
-    """Records from the moment it is made, so make it after reset. Fails the test on a broken rule."""
+    """Records from now on, so make it after reset. Fails the test on a broken rule."""
 
     def __init__(self, dut: Any, clock: Any, prefix: str = "bus") -> None:
         self.fetches: list[Transfer] = []  # those on a wrong path too

@@ -30,21 +30,21 @@ _PROTOTYPES: dict[str, tuple[Any, list[Any]]] = {
 @cache
 def load_soc(instruction_cache: int, data_cache: int) -> CDLL:
     def design() -> Any:
-        from daprof_hdl.soc.simulated import SimulatedSystem
+        from daprof_hdl.soc.system import System
+        from daprof_hdl.top_level import TopLevel
 
-        return SimulatedSystem(instruction_cache=instruction_cache, data_cache=data_cache)
+        return TopLevel(System(instruction_cache=instruction_cache, data_cache=data_cache))
 
     # Not the profiler's modules: a change to those leaves this model as it is.
     root = Path(daprof_hdl.__file__).parent
     sources = [*(root / "arm9").rglob("*.py"), *(root / "soc").rglob("*.py")]
+    sources += [root / name for name in ("retire.py", "taps/arm9.py", "top_level.py")]
     model = load_model(
         "system",
         design=design,
         parameters=(instruction_cache, data_cache),
-        sources=[root / "retire.py", root / "taps" / "arm9.py", *sorted(sources)],
+        sources=sorted(sources),
         harness=Path(__file__).with_name("soc_harness.cpp"),
-        # Verilator's data-flow pass hoists the decoder's branches out of their conditions.
-        flags=("-fno-dfg", "-MAKEFLAGS", "OPT_GLOBAL=-O1"),
     )
     for name, (result, arguments) in _PROTOTYPES.items():
         function = getattr(model, name)

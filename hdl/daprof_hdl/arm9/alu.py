@@ -1,10 +1,15 @@
 """The barrel shifter and the ALU behind it. Both are combinational."""
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from .isa import Flags, Opcode, Shift
+
+
+def add(x: Value, y: Value, carry: Value) -> Value:
+    """x + y + carry on one carry chain."""
+    return (Cat(carry, x) + Cat(carry, y))[1:]
 
 
 class Shifter(wiring.Component):
@@ -21,30 +26,33 @@ class Shifter(wiring.Component):
         m = Module()
         value, amount, shift = self.value, self.amount, self.shift
 
-        with m.If(amount == 0):
-            m.d.comb += [self.result.eq(value), self.carry.eq(self.carry_in)]
-        with m.Else():
-            # Every shift is a window on two words, moved to the right.
-            left = shift == Shift.LSL
-            distance, upper = Signal(5), Signal(32)
-            m.d.comb += distance.eq(Mux(left, -amount, amount))
-            with m.Switch(shift):
-                with m.Case(Shift.LSL, Shift.ROR):
-                    m.d.comb += upper.eq(value)
-                with m.Case(Shift.ASR):
-                    m.d.comb += upper.eq(Mux(value[31], 0xFFFF_FFFF, 0))
-                with m.Case(Shift.RRX):
-                    m.d.comb += upper.eq(self.carry_in)
+        # Every shift is a window on two words, moved to the right: by 31 - n for a left shift.
+        left = shift == Shift.LSL
+        distance, upper = Signal(5), Signal(31)
+        m.d.comb += distance.eq(Mux(left, ~amount, amount))
+        with m.Switch(shift):
+            with m.Case(Shift.ROR):
+                m.d.comb += upper.eq(value)
+            with m.Case(Shift.ASR):
+                m.d.comb += upper.eq(Mux(value[31], 0x7FFF_FFFF, 0))
+            with m.Case(Shift.RRX):
+                m.d.comb += upper.eq(self.carry_in)
 
-            bounded = shift != Shift.ROR
-            with m.If(bounded & (amount >= 32)):
-                m.d.comb += self.result.eq(Mux(left, 0, upper))
-            with m.Else():
-                m.d.comb += self.result.eq(Cat(Mux(left, 0, value), upper) >> distance)
-            with m.If(bounded & (amount > 32)):
-                m.d.comb += self.carry.eq(~left & upper[0])
-            with m.Else():
-                m.d.comb += self.carry.eq(value.bit_select((distance - ~left)[:5], 1))
+        beyond = (shift != Shift.ROR) & amount[5:].any()  # 32 or more
+        with m.If(beyond):
+            m.d.comb += self.result.eq(Mux(upper[0], 0xFFFF_FFFF, 0))
+        with m.Else():
+            m.d.comb += self.result.eq(
+                Mux(left, value.shift_left(31), Cat(value, upper)) >> distance
+            )
+
+        with m.If(amount == 0):
+            m.d.comb += self.carry.eq(self.carry_in)
+        with m.Elif(beyond & (amount != 32)):
+            m.d.comb += self.carry.eq(upper[0])
+        with m.Else():
+            last_out = Mux(left, value.rotate_right(1), value.rotate_left(1))
+            m.d.comb += self.carry.eq(last_out.bit_select(distance, 1))
         return m
 
 
@@ -69,7 +77,7 @@ class Alu(wiring.Component):
             x.eq(Mux(reverses, ~a, a)),
             y.eq(Mux(subtracts, ~b, b)),
             carry.eq(Mux(chains, self.flags_in.c, reverses | subtracts)),
-            total.eq(x + y + carry),
+            total.eq(add(x, y, carry)),
         ]
 
         logical = {

@@ -20,7 +20,7 @@ Port = wiring.Signature(
         "write_data": Out(32),  # repeated on all byte lanes
         "ready": In(1),
         "read_data": In(32),  # the whole word that holds the address
-        "abort": In(1),
+        "abort": In(1),  # only with `ready`
         "miss": In(1),  # in one of the wait states, if they are due to a cache miss
     }
 )

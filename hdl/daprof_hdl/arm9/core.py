@@ -13,7 +13,7 @@ from .issue import Issue
 from .memory import MemoryStage
 from .multiplier import Multiplier
 from .registers import RegisterFile, bank_of, banked
-from .stages import NO_REGISTER, Factors, Jump
+from .stages import NO_REGISTER, Jump
 from .status import Status
 from .writeback import WriteBack
 
@@ -59,12 +59,13 @@ class Core(wiring.Component):
         fetch, issue, execute, memory = self._fetch, self._issue, self._execute, self._memory
         port, restart = self.bus.data, self.debug.restart
 
-        # A wait state on the data port freezes all before it; an abort there kills all before it.
+        # A wait state on the data port freezes all before it, which overrules all else. It comes
+        # from the cache's tags, late in the cycle, so it only enables. An abort kills instead.
         freeze = ~port.ready
-        abort = execute.out.accesses & port.ready & port.abort
+        abort = execute.out.accesses & port.abort
         # A jump kills what was fetched after it. A load of the pc does so until its word is there.
-        jump, loaded = execute.jumps & execute.commits, memory.out.load.jumps
-        flush = jump | ~freeze & (execute.loads_pc | execute.out.load.jumps) | loaded | restart
+        jump, loaded = execute.jumps & ~abort, memory.out.load.jumps
+        flush = jump | execute.loads_pc | execute.out.load.jumps | loaded | restart
 
         late_target = Mux(restart, self.debug.value, self._writeback.target)
         m.d.comb += [
@@ -76,13 +77,15 @@ class Core(wiring.Component):
             issue.kill.eq(abort | flush),
             issue.kill_cause.eq(Mux(abort, Cause.DATA, Cause.FLUSH)),
             issue.failed.eq(~execute.passed),
-            fetch.frozen.eq(freeze),
-            fetch.hold.eq(freeze | issue.busy),
+            fetch.freeze.eq(freeze),
+            fetch.hold.eq(issue.busy),
             fetch.flush.eq(flush),
             fetch.redirect.eq(jump | loaded | restart),
             fetch.target.eq(Mux(jump, execute.target, late_target)),
             fetch.abort.eq(abort),
             fetch.aborted_pc.eq(execute.out.pc),
+            fetch.aborted_word.eq(execute.out.word),
+            fetch.aborted_short.eq(execute.out.slot.short),
         ]
 
     def _forward(self, m: Module) -> None:
@@ -130,10 +133,9 @@ class Core(wiring.Component):
 
     def _wire_multiplier(self, m: Module) -> None:
         multiplier, issued = self._multiplier, self._issue.out
-        operation = issued.control.multiply
         m.d.comb += [
-            multiplier.start.eq(self._execute.commits & (operation.factors != Factors.NONE)),
-            multiplier.operation.eq(operation),
+            multiplier.start.eq(self._execute.commits),
+            multiplier.operation.eq(issued.control.multiply),
             multiplier.word.eq(issued.word),
             multiplier.a.eq(issued.a),
             multiplier.b.eq(issued.b),

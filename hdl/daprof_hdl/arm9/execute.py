@@ -70,8 +70,8 @@ class Execute(wiring.Component):
                 out.word.eq(issued.word),
                 out.next_pc.eq(Mux(self.jumps, self.target, following)),
                 out.result.eq(self.result),
-                out.early.eq(Mux(self.commits, issued.early, NO_REGISTER)),
-                out.late.eq(Mux(self.commits, issued.late, NO_REGISTER)),
+                out.early.eq(Mux(self.effective & ~self.kill, issued.early, NO_REGISTER)),
+                out.late.eq(Mux(self.effective & ~self.kill, issued.late, NO_REGISTER)),
             ]
             with m.If(self.kill):
                 m.d.sync += out.slot.eq(bubble(Cause.DATA))

@@ -68,7 +68,7 @@ class Issue(wiring.Component):
             self.issued.eq(fetched.slot.valid & ready & ~self.freeze & ~self.kill),
             self.busy.eq(fetched.slot.valid & ~(ready & last)),
             decoder.advance.eq(self.issued),
-            decoder.rewind.eq(self.kill | self.issued & last),
+            decoder.rewind.eq(self.kill & ~self.freeze | self.issued & last),
         ]
 
         with m.If(self.issued):
@@ -126,16 +126,20 @@ class Issue(wiring.Component):
             register, reads = plan[name], plan[f"reads_{name}"]
             m.d.comb += operand.index.eq(banked(register, moved_bank if name == "c" else bank))
             interlock |= reads & (register != PC) & operand.pending
+            value = Mux(register == PC, pc_value, operand.value)
+            if name == "b":
+                reads, value = (
+                    reads | plan.immediate_b,
+                    Mux(plan.immediate_b, decoder.immediate, value),
+                )
             with m.If(self.issued & reads):
-                m.d.sync += getattr(out, name).eq(Mux(register == PC, pc_value, operand.value))
+                m.d.sync += getattr(out, name).eq(value)
 
         with m.If(self.issued):
             m.d.sync += [
                 out.early.eq(banked(plan.early, bank)),
                 out.late.eq(banked(plan.late, moved_bank)),
             ]
-            with m.If(plan.immediate_b):
-                m.d.sync += out.b.eq(decoder.immediate)
             with m.If(plan.exception != Vector.NONE):
                 m.d.sync += out.early.eq(banked(LR, bank_of(mode_entered(plan.exception))))
         return interlock

@@ -4,6 +4,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from .alu import add
 from .stages import Factors, Multiply, Part
 
 
@@ -39,7 +40,7 @@ class Multiplier(wiring.Component):
             total, overflow = Signal(33), Signal()
             saturates = running.factors == Factors.SATURATING
             m.d.comb += [
-                total.eq(term + addend + carry),
+                total.eq(add(term, addend, carry)),
                 overflow.eq((term[31] == addend[31]) & (total[31] != term[31])),
                 self.result.eq(Mux(saturates & overflow, _limit(term[31]), total)),
                 self.zero.eq((total[:32] == 0) & (low_zero | (running.part == Part.ONLY))),
@@ -49,9 +50,12 @@ class Multiplier(wiring.Component):
                 m.d.comb += self.saturated.eq(overflow | doubling_saturated)
             m.d.sync += [carry.eq(total[32]), low_zero.eq(total[:32] == 0), running.eq(0)]
 
+        # `start` settles late in the cycle, so it gates nothing on the way to the product.
         with m.If(self.start):
+            m.d.sync += running.eq(operation)
+        with m.If(factors != Factors.NONE):
             accumulator = Mux(operation.accumulate, self.c, 0)
-            m.d.sync += [running.eq(operation), addend.eq(accumulator), doubling_saturated.eq(0)]
+            m.d.sync += [addend.eq(accumulator), doubling_saturated.eq(0)]
             with m.If(factors == Factors.SATURATING):
                 subtracts, doubles = word[21], word[22]
                 too_large = doubles & (a[31] != a[30])

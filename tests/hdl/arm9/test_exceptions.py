@@ -52,8 +52,9 @@ def test_entry(code, vector, mode, arm_link, thumb_link, thumb):
         0x6000_0000 | mode,
     ]
     kind, cause = (Kind.TRAP, Cause.RETIRE) if vector == 8 else (Kind.INTERRUPT, Cause.FLUSH)
-    entry = steps(cycles, "pc", "target", "kind", "cause", "taken")[-3]
-    assert entry == (here | thumb, vector, kind.value, cause.value, 1)
+    word = int.from_bytes(soc.read(here, 2 if thumb else 4), "little")
+    entry = steps(cycles, "pc", "target", "kind", "cause", "taken", "short", "word")[-3]
+    assert entry == (here | thumb, vector, kind.value, cause.value, 1, thumb, word)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Sorts an ARM instruction into its class, and steps through its micro-operations."""
 
-from amaranth import Module, Signal
+from amaranth import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -8,6 +8,9 @@ from ..isa import ALWAYS, Vector
 from ..stages import NO_REGISTER, Control
 from . import arithmetic, system, transfers
 from .micro_op import MicroOp, Plan
+
+_EMPTY_PLAN = Plan.const({"early": NO_REGISTER, "late": NO_REGISTER})
+_EMPTY_CONTROL = Control.const({"condition": ALWAYS})
 
 
 class Decoder(wiring.Component):
@@ -21,8 +24,8 @@ class Decoder(wiring.Component):
     rewind: In(1)
 
     step: Out(4)
-    plan: Out(Plan, init={"early": NO_REGISTER, "late": NO_REGISTER})
-    control: Out(Control, init={"condition": ALWAYS})
+    plan: Out(Plan, init=_EMPTY_PLAN)
+    control: Out(Control, init=_EMPTY_CONTROL)
     immediate: Out(32)
 
     def elaborate(self, platform: object) -> Module:
@@ -30,15 +33,15 @@ class Decoder(wiring.Component):
         i = self.instruction
         op = MicroOp(m, i, self.step, self.plan, self.control, self.immediate)
 
-        moved, moved_next = Signal(16), Signal(16)
+        # The registers that an LDM or STM has yet to move, with and without the lowest.
+        moved, remaining, rest = Signal(16), Signal(16), Signal(16)
+        m.d.comb += [remaining.eq(i[:16] & ~moved), rest.eq(remaining & (remaining - 1))]
         with m.If(self.rewind):
             m.d.sync += [self.step.eq(0), moved.eq(0)]
         with m.Elif(self.advance):
-            m.d.sync += [self.step.eq(self.step + 1), moved.eq(moved_next)]
+            m.d.sync += [self.step.eq(self.step + 1), moved.eq(Mux(rest, ~rest, moved))]
 
-        with m.If(self.displaced_by != Vector.NONE):
-            op.planned(exception=self.displaced_by)
-        with m.Elif(i[28:] == 0b1111):
+        with m.If(i[28:] == 0b1111):
             with m.If(i[25:28] == 0b101):
                 system.call_other_state(op, self.thumb)
             with m.Elif(~i[12:28].matches("01-1-101 ---- 1111")):  # PLD does nothing
@@ -58,7 +61,7 @@ class Decoder(wiring.Component):
                     system.branch(op, self.thumb)
                 with m.Case(_bits("100")):
                     with m.If(i[:16].any()):
-                        transfers.block(op, moved, moved_next)
+                        transfers.block(op, remaining, final=rest == 0)
                     with m.Else():
                         op.undefined()
                 with m.Case(_bits("1111")):
@@ -67,6 +70,10 @@ class Decoder(wiring.Component):
                     system.coprocessor(op, self.privileged)
                 with m.Default():
                     op.undefined()
+
+        with m.If(self.displaced_by != Vector.NONE):
+            m.d.comb += [self.plan.eq(_EMPTY_PLAN), self.control.eq(_EMPTY_CONTROL)]
+            op.planned(exception=self.displaced_by)
         return m
 
     def _multiplies_and_extra_transfers(self, op: MicroOp) -> None:

@@ -88,8 +88,8 @@ def swap(op: MicroOp) -> None:
         op.transfer(access=Access.WRITE, undo=1)
 
 
-def block(op: MicroOp, moved: Value, moved_next: Value) -> None:
-    """LDM and STM. `moved` marks the registers that are done, and takes `moved_next` each step.
+def block(op: MicroOp, remaining: Value, final: Value) -> None:
+    """LDM and STM. Moves the lowest of the `remaining` registers; `final` says it is the only one.
 
     The ALU finds the lowest address in the first step and the new base in the last, so a single
     register takes two steps as well.
@@ -98,13 +98,8 @@ def block(op: MicroOp, moved: Value, moved_next: Value) -> None:
     listed, rn, first = i[:16], i[16:20], op.step == 0
     load, write_back, caret, up, before = (i[bit] for bit in range(20, 25))
 
-    remaining, register, count = Signal(16), Signal(4), Signal(5)
-    words, final = Signal(signed(6)), Signal()
-    m.d.comb += [
-        remaining.eq(listed & ~moved),
-        final.eq((remaining & (remaining - 1)) == 0),
-        count.eq(_ones(listed)),
-    ]
+    register, count, words = Signal(4), Signal(5), Signal(signed(6))
+    m.d.comb += count.eq(_ones(listed))
     with m.Switch(remaining):
         for number in range(16):
             with m.Case(("1" + "0" * number).rjust(16, "-")):
@@ -116,7 +111,6 @@ def block(op: MicroOp, moved: Value, moved_next: Value) -> None:
     op.planned(more=first | ~final, user_bank=caret & ~(load & listed[PC]))
     with m.If(~(first & final)):
         _move(op, load, register)
-        m.d.comb += moved_next.eq(moved | (remaining & -remaining))
 
     with m.If(first):
         op.read(a=rn)
