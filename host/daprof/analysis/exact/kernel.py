@@ -2,6 +2,8 @@
 
 Inclusive time is the context's clock when a loop or function closes for the last time, less the
 clock when it first opened, so recursion counts once and costs nothing more.
+
+The parts share one file because numba's cache does not notice a change in another.
 """
 
 import numpy as np
