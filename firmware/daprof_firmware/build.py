@@ -12,7 +12,7 @@ from daprof_hdl.cache import build_once, is_built
 
 WORKLOAD_FOLDER = Path(__file__).parent / "workloads"
 LEVELS = ("0", "1", "2", "3", "s", "z", "g")
-SUFFIXES = (".c", ".S", ".s")
+SUFFIXES = (".c", ".s")
 
 # Each takes a size from 1 as argv[1] and a seed as argv[2], and exits 0 if its results are right.
 WORKLOADS = {
@@ -75,7 +75,7 @@ def _check(sources: list[Path], optimize: str) -> None:
     for source in sources:
         if not source.is_file():
             raise BuildError(f"{source} is not a file. Check the path.")
-        if source.suffix not in SUFFIXES:
+        if source.suffix.lower() not in SUFFIXES:
             raise BuildError(
                 f"{source.name} is not C or assembly. Build an ELF with your own toolchain."
             )

@@ -53,12 +53,12 @@ def folder_for(name: str, *inputs: object) -> Path:
 def compile_object(target: Target, source: Path, output: Path, flags: Sequence[str]) -> None:
     # __FILE__ is the bare name, so that the code is the same wherever the source lies.
     name_only = f"-fmacro-prefix-map={source.parent}/="
-    _zig("clang", *target.clang, *FLAGS, name_only, *flags, "-c", source, "-o", output)
+    _clang(target, source, name_only, *flags, "-c", "-o", output)
 
 
 def included_files(target: Target, source: Path, flags: Sequence[str]) -> list[Path]:
     """`source` and the headers that it includes, the C library's apart."""
-    rule = _zig("clang", *target.clang, *FLAGS, *flags, "-MM", "-MT", "x", source)
+    rule = _clang(target, source, *flags, "-MM", "-MT", "x")
     names = re.findall(r"(?:\\[ #]|\S)+", rule.replace("\\\n", " "))[1:]
     plain = (re.sub(r"\\([ #])", r"\1", name).replace("$$", "$") for name in names)
     return [source, *(Path(name).absolute() for name in plain)]
@@ -96,6 +96,11 @@ def _fingerprint() -> str:
     for file in files:
         digest.update(file.read_bytes())
     return digest.hexdigest()
+
+
+def _clang(target: Target, source: Path, *options: str | Path) -> str:
+    language = ["-xc"] if source.suffix == ".C" else []  # MAIN.C comes from Windows, not from C++
+    return _zig("clang", *target.clang, *FLAGS, *options, *language, source)
 
 
 def _zig(*arguments: str | Path, env: dict[str, str] | None = None) -> str:

@@ -50,6 +50,13 @@ def test_several_sources_flags_and_debug_information(tmp_path):
     assert str(tmp_path / "a.c") in [unit.get_top_DIE().get_full_path() for unit in units]
 
 
+def test_files_as_windows_saves_them(tmp_path):
+    text = "int new(void);\r\nint main(void) { return new(); }\r\n"
+    (tmp_path / "MAIN.C").write_bytes(text.encode("utf-8-sig"))
+    (tmp_path / "new.s").write_bytes(b".global new\r\nnew: mov r0, #9\r\nbx lr\r\n")
+    assert run_unicorn(build_sources([tmp_path / "MAIN.C", tmp_path / "new.s"])).exit_status == 9
+
+
 def test_a_program_may_use_names_that_c_does_not_reserve(tmp_path):
     text = """#include <stdio.h>
         int open, write[2]; _Thread_local int count = 5;

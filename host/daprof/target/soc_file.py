@@ -70,6 +70,8 @@ SETTINGS = {
 def read_soc_file(path: Path) -> dict[str, Any]:
     """The fields of `System` that the file gives."""
     document = _parse(path)
+    if not document:
+        raise DaprofError(f"{path} sets nothing. Add a [[memory]] or a [[stub]], or drop --soc.")
     memory, stubs = (_devices(path, kind, document.pop(kind, [])) for kind in TABLES)
     given = _checked(str(path), document, SETTINGS | dict.fromkeys(TABLES, str))
     apart = dict(memory)  # a stub may lie over memory, and then takes its place

@@ -1,12 +1,14 @@
 """The system around the core, and a program's place in its memory."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
+from elftools.elf.constants import SH_FLAGS
+
 from daprof.errors import DaprofError
-from daprof.program.elf import ADDRESS_SPACE, Program
+from daprof.program.elf import ADDRESS_SPACE, Program, Segment
 from daprof.target.interface import Halted
 from daprof_sim.soc import Region, Stub
 
@@ -100,7 +102,7 @@ class System:
 
     def place(self, program: Program, core: Halted) -> None:
         """Write the segments at their load addresses, and give the core a stack."""
-        for segment in program.segments:
+        for segment in _segments(program):
             if segment.data:
                 core.write(segment.load_address, segment.data)
         core.set_register(13, self.free_memory(program).stack_base)
@@ -109,8 +111,26 @@ class System:
         return _merge((region.base, region.base + region.size) for region in self.regions)
 
 
-def _occupied(program: Program) -> Iterator[Span]:
+def _segments(program: Program) -> Iterator[Segment]:
+    """Without the ELF header and padding that a linker may put before the first section. They
+    would reach below the memory that the program was linked for."""
+    starts = [s.sh_addr for s in program.sections if s.sh_flags & SH_FLAGS.SHF_ALLOC and s.sh_size]
     for segment in program.segments:
+        offsets = (start - segment.address for start in starts)
+        skip = min((offset for offset in offsets if 0 <= offset < segment.size), default=0)
+        if segment.data.startswith(b"\x7fELF"):
+            segment = replace(
+                segment,
+                load_address=segment.load_address + skip,
+                address=segment.address + skip,
+                data=segment.data[skip:],
+                size=segment.size - skip,
+            )
+        yield segment
+
+
+def _occupied(program: Program) -> Iterator[Span]:
+    for segment in _segments(program):
         yield segment.address, segment.address + segment.size
         if segment.data:
             yield segment.load_address, segment.load_address + len(segment.data)

@@ -213,7 +213,7 @@ def test_picolibc_with_its_own_start_up_code_and_semihosting():
     ]
     folders = [RUNTIME / "include", stdio, PICOLIBC / "libc/include", root / "semihost"]
     flags = [*(f"-I{folder}" for folder in folders), "-DCRT0_SEMIHOST", "-DCONSTRUCTORS=0"]
-    flags += ["-ffunction-sections", "-Wl,--gc-sections"]
+    flags += ["-Wl,--defsym=printf=0"]  # only its fault handlers print
     script = """ENTRY(_start) SECTIONS {
         . = 0x10000000; .text : { *(.text* .rodata*) } .data : { *(.data* .bss*) }
         __data_start = 0; __data_source = 0; __data_size = 0; __bss_start = 0; __bss_size = 0;

@@ -86,6 +86,14 @@ def test_the_default_covers_a_stack_that_only_the_linker_script_names():
     assert run.ending.reason == "stuck"
 
 
+def test_the_elf_header_in_the_first_segment_needs_no_memory(soc):
+    flags = ["-Wl,-zmax-page-size=0x10000,-Ttext=0x8000"]
+    path = build_text("void _start(void) { *(volatile int *)8; }", bare=True, flags=flags)
+    assert Program.load(path).segments[0].address == 0
+    for board in (None, soc("[[memory]]\nbase = 0x8000\nsize = 0x20000")):
+        assert "null pointer" in simulate(path, soc=board).ending.message
+
+
 def test_a_workload_runs_in_256_kb(soc):
     run = simulate(build_workload("jpeg"), [1], soc=soc('[[memory]]\nbase = 0\nsize = "256 KB"'))
     assert run.ending.exit_status == 0
@@ -149,6 +157,7 @@ def test_every_setting_arrives_however_the_file_is_saved(soc):
         (STUB + STUB, r"\[\[stub\]\] 1 overlaps \[\[stub\]\] 2"),
         (STUB.replace("0, 0, 0, 0x80", ""), r"values is \[\]"),
         ("data_cache = 3000", "power of two"),
+        ("# later", "sets nothing"),
         ("memory = 5", "must be a table"),
         ("a = " + "[" * 5000, "nests too deeply"),
         (BOARD.encode("utf-16"), "Save it as UTF-8"),
