@@ -51,9 +51,8 @@ def runs():
     total_cycles = total_seconds = 0
     for name in WORKLOADS:
         instructions, cycles, seconds = run(name)
-        print(
-            f"{name:12} {instructions / 1e6:9.1f} {cycles / 1e6:9.1f} {run(name, '1')[0] / 1e3:12.0f}"
-        )
+        least = run(name, "1")[0]
+        print(f"{name:12} {instructions / 1e6:9.1f} {cycles / 1e6:9.1f} {least / 1e3:12.0f}")
         total_cycles, total_seconds = total_cycles + cycles, total_seconds + seconds
     print(f"\n{total_cycles / total_seconds / 1e6:.1f} M cycles per CPU second, with no profiler")
 

@@ -8,6 +8,7 @@ from daprof_firmware.build import BuildError, build_sources, build_workload
 from daprof_firmware.toolchain import PICOLIBC, RUNTIME
 from tests.support.programs import SOURCES, build_file
 from tests.support.qemu import run_qemu
+from tests.support.simulate import simulate
 from tests.support.unicorn_run import run_unicorn
 
 
@@ -75,6 +76,18 @@ def test_redirected_streams_and_quoted_arguments(tmp_path):
     run = run_unicorn(build(tmp_path, text), ["a b", "", '"c"'], files=tmp_path)
     assert (run.exit_status, run.stdout) == (0, b"")
     assert (tmp_path / "out.txt").read_text() == '[a b][]["c"]'
+
+
+def test_the_clock_counts_microseconds_of_cycles(tmp_path):
+    text = """#include <stdio.h>
+        #include <time.h>
+        int main(void) {
+            for (volatile int i = 0; i < 20000; i++);
+            printf("%ld %ld", (long)clock(), (long)CLOCKS_PER_SEC);
+        }"""
+    run = simulate(build(tmp_path, text), clock_hz=2_000_000)
+    ticks, rate = map(int, run.stdout.split())
+    assert (ticks, rate) == (pytest.approx(len(run.cycles) / 2, rel=0.1), 1_000_000)
 
 
 def test_a_failed_assertion_aborts_and_a_full_heap_gives_null(tmp_path):
