@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shutil
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -78,6 +79,7 @@ def support_routines(target: Target) -> Path:
         options += [f"-femit-bin={folder / 'support.o'}"]
         caches = dict.fromkeys(["ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"], f"{folder}/zig")
         _zig("build-obj", ZIG / "lib/compiler_rt.zig", *target.zig, *options, env=caches)
+        shutil.rmtree(folder / "zig")
 
     key = hashlib.sha256(repr((_releases(), target.zig)).encode()).hexdigest()[:20]
     return build_once(cache_root() / "firmware" / f"support-{key}", build) / "support.o"
