@@ -68,6 +68,15 @@ def test_a_file_cut_at_any_byte():
             Program(data[:length], "cut.elf")
 
 
+def test_build_attributes_of_no_length():
+    program = Program.load(tiny())
+    start = program.elf.get_section_by_name(".ARM.attributes")["sh_offset"]
+    for length in (start + 1, start + 12):  # of the vendor's part, and of the file's
+        data = program.data[:length] + bytes(4) + program.data[length + 4 :]
+        with suppress(DaprofError):
+            assert Program(data, "changed.elf").entry == program.entry
+
+
 def test_changed_bytes_give_a_result_or_a_message():
     data, generator, loaded = tiny().read_bytes(), random.Random(0), 0
     for _ in range(500):
