@@ -24,14 +24,18 @@ def slot_layout(config: Config) -> data.StructLayout:
 
 
 def tag_of(config: Config, pc: Any) -> Any:
-    """The bits of `pc` that its slot's index does not give."""
-    return (pc >> 1 + _index_bits(config)) & (1 << _tag_bits(config)) - 1
+    """The bits of `pc` that its slot's index does not give.
+
+    Bit 1 is among them: in the index, it would leave half the slots unused by word-aligned code.
+    """
+    high = pc >> 2 + _index_bits(config)
+    return (high << 1 | pc >> 1 & 1) & (1 << _tag_bits(config)) - 1
 
 
 def index_of(config: Config, pc: Any, bank: int) -> Any:
     """The slot for `pc` within `bank`: its low bits, XOR pieces of the tag turned by the bank."""
     bits, mask = _index_bits(config), config.map_slots - 1
-    index, tag = pc >> 1, tag_of(config, pc)
+    index, tag = pc >> 2, tag_of(config, pc)
     for number, offset in enumerate(range(0, _tag_bits(config), bits), 1):
         piece, turn = (tag >> offset) & mask, bank * number % bits
         index ^= piece << turn | piece >> bits - turn

@@ -14,6 +14,7 @@ from daprof_hdl.config import MAP_BANKS, Config
 from daprof_hdl.loop_map import index_of, slot_layout, tag_of
 
 _FULLEST = 0.96  # four-way cuckoo tables fill to about 0.97
+_RETREAT = 0.98  # of the marks that did not fit
 _MOVES = 2000  # for one mark, before the table counts as full
 
 
@@ -37,7 +38,7 @@ def build_loop_map(flow: Flow, config: Config) -> LoopMap:
     count, every_jump = len(groups), True
     chosen = marks(count, every_jump)
     while len(chosen) > room or (placed := _place(chosen, config)) is None:
-        room = min(room, len(chosen) - 1)
+        room = min(room, int(len(chosen) * _RETREAT))
         every_jump = config.detailed and len(marks(0, True)) <= room // 2
         count = bisect_right(range(1, count + 1), room, key=lambda n: len(marks(n, every_jump)))
         chosen = marks(count, every_jump)
