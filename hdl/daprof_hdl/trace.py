@@ -27,7 +27,7 @@ class Periods:
 
     packet_steps: int = PACKET_STEPS
     packet_weight: int = 768
-    sync_steps: int = 1 << 20
+    sync_steps: int = 1 << 19
 
 
 class Code(NamedTuple):
@@ -137,4 +137,4 @@ def next_history(history: Any, taken: Any) -> Any:
 
 def next_path(path: Any, target: Any) -> Any:
     """After a transfer that strays."""
-    return (path << 3 ^ target >> 1 ^ target >> 6) & ((1 << TARGET_BITS) - 1)
+    return (path << 2 ^ target >> 1 ^ target >> 6) & ((1 << TARGET_BITS) - 1)
