@@ -1,6 +1,7 @@
 """Runs a program on the simulated core and profiler, and keeps the retire bus beside the trace."""
 
 import io
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,56 +12,54 @@ from daprof.decode.path import RUN
 from daprof.decode.trace.decoder import TraceDecoder
 from daprof.program.elf import Program
 from daprof.settings import Settings, parse_collect
-from daprof.target.semihosting import Semihosting, command_line
+from daprof.target.execution import Execution
 from daprof.target.setup import prepare
 from daprof.target.system import System
 from daprof_hdl.config import Config
+from daprof_hdl.packets import ESCAPE, FLAG, TOGGLE, PacketKind
 from daprof_hdl.retire import Cause, Kind
 from daprof_hdl.steps import STALLS
 from daprof_sim.profiler import SimulatedProfiler
 from daprof_sim.records import column
-from daprof_sim.soc import Halt, Soc
 
 CONFIG = Config()
 
 
-def retire_cycles(program, arguments=()):
-    """Chunks of the retire bus, until the program exits."""
-    system = System.default(program)
-    soc = Soc(system.regions, system.stubs, peripheral_base=system.peripheral_base)
-    streams = {name: io.BytesIO() for name in ("stdin", "stdout", "stderr")}
-    line = command_line(program, [str(argument) for argument in arguments])
-    host = Semihosting(line, system.free_memory(program), files=None, clock_hz=10**8, **streams)
-    system.place(program, soc)
-    soc.start(program.entry)
-    soc.set_catch({Halt.PREFETCH_ABORT, Halt.DATA_ABORT, Halt.UNDEFINED})
-    while host.exit_status is None:
-        cycles, stop = soc.run(1 << 16)
-        yield cycles
-        if stop:
-            assert stop.halt is Halt.SEMIHOSTING, stop
-            host.serve(soc, 0)
-    assert host.exit_status == 0, streams["stderr"].getvalue()
+def on_the_link(payloads):
+    """The bytes that the packer makes of TRACE payloads."""
+    frames = []
+    for number, payload in enumerate(payloads):
+        body = (number % 4096 << 4 | PacketKind.TRACE.value).to_bytes(2, "little") + payload
+        body += zlib.crc32(body).to_bytes(4, "little")
+        for byte in (ESCAPE, FLAG):
+            body = body.replace(bytes([byte]), bytes([ESCAPE, byte ^ TOGGLE]))
+        frames.append(body + bytes([FLAG]))
+    return b"".join(frames)
 
 
-def link_bytes(program, chunks, collect, **settings):
-    settings = Settings(collect=parse_collect(collect), config=CONFIG, **settings)
-    profiler = SimulatedProfiler(CONFIG, baud=settings.baud)
-    for write in prepare(program, settings).writes:
-        profiler.write(*write)
-    profiler.arm()
-    return b"".join(map(profiler.feed, chunks)) + profiler.finish()
+def settings_for(collect, **settings):
+    return Settings(collect=parse_collect(collect), config=CONFIG, **settings)
 
 
-class Execution:
+class Retired:
     """What the retire bus says of a run."""
 
     def __init__(self, path, *arguments):
-        self.program = Program.load(path)
-        self.cycles = np.concatenate(list(retire_cycles(self.program, arguments)))
+        self.program = program = Program.load(path)
+        streams = {name: io.BytesIO() for name in ("stdin", "stdout", "stderr")}
+        words = [str(argument) for argument in arguments]
+        execution = Execution(program, System.default(program), arguments=words, **streams)
+        self.cycles = np.concatenate(list(execution))
+        assert execution.ending.exit_status == 0, execution.ending
 
     def trace(self, collect="timing", **settings):
-        return link_bytes(self.program, [self.cycles], collect, **settings)
+        """The bytes on the link."""
+        settings = settings_for(collect, **settings)
+        profiler = SimulatedProfiler(CONFIG, baud=settings.baud)
+        for write in prepare(self.program, settings).writes:
+            profiler.write(*write)
+        profiler.arm()
+        return profiler.feed(self.cycles) + profiler.finish()
 
     def decode(self, collect="timing", **settings):
         return decode(self.program, self.trace(collect, **settings), timing=collect == "timing")

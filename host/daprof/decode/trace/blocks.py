@@ -24,7 +24,7 @@ _next_history = njit(trace.next_history)
 _next_path = njit(trace.next_path)
 
 
-@njit(cache=True, nogil=True)
+@njit
 def add_run(walk: np.void, runs: Runs, first: int, count: int, pace: int) -> np.void:
     run = runs[walk["runs"]]
     run["first"] = first
@@ -38,7 +38,7 @@ def add_run(walk: np.void, runs: Runs, first: int, count: int, pace: int) -> np.
     return run
 
 
-@njit(cache=True, nogil=True)
+@njit
 def _direction(predictors: np.void, pc: int, missed: bool, corrected: bool) -> bool:
     slot = _direction_slot(pc, predictors["history"])
     counter = predictors["directions"][slot] ^ trace.FIRST_COUNTER
@@ -49,7 +49,7 @@ def _direction(predictors: np.void, pc: int, missed: bool, corrected: bool) -> b
     return taken
 
 
-@njit(cache=True, nogil=True)
+@njit
 def _target(reader: np.void, predictors: np.void, rows: Rows, pc: int, new: bool) -> int:
     slot = _target_slot(pc, predictors["path"])
     if new:
@@ -60,7 +60,7 @@ def _target(reader: np.void, predictors: np.void, rows: Rows, pc: int, new: bool
     return predictors["targets"][slot]
 
 
-@njit(cache=True, nogil=True)
+@njit
 def _transfer(
     walk: np.void,
     reader: np.void,
@@ -97,7 +97,7 @@ def _transfer(
     return target
 
 
-@njit(cache=True, nogil=True)
+@njit
 def follow(
     walk: np.void,
     reader: np.void,

@@ -162,6 +162,6 @@ class TraceDecoder:
 
     def _wrong_program(self) -> DaprofError:
         return DaprofError(
-            f"The trace does not fit {self._program.name}: other instructions ran. "
-            "Give the ELF of the build that was recorded."
+            f"The trace does not fit {self._program.name}: other instructions ran.\n"
+            "Give the ELF of the build that was recorded, and check that nothing overwrites code."
         )

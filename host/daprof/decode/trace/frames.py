@@ -8,7 +8,7 @@ from daprof.decode.trace.state import FRAMES
 _SEARCHED = 64  # frames beyond the hardware's depth that one return can be seen to skip
 
 
-@njit(cache=True, nogil=True)
+@njit
 def pop_frames(context: np.void, call_depth: int, pops: int) -> int:
     """Follows the hardware. Returns how many of the frames that runs have shown end with it."""
     depth = context["depth"]
@@ -21,7 +21,7 @@ def pop_frames(context: np.void, call_depth: int, pops: int) -> int:
     return min(ended, FRAMES - 1)
 
 
-@njit(cache=True, nogil=True)
+@njit
 def pop_beyond(context: np.void, target: int, returns: bool) -> int:
     """The frames beyond the hardware's depth that a computed transfer ends."""
     beyond = context["beyond"]
@@ -34,7 +34,7 @@ def pop_beyond(context: np.void, target: int, returns: bool) -> int:
     return ended
 
 
-@njit(cache=True, nogil=True)
+@njit
 def push_frame(context: np.void, call_depth: int, returns_to: int, shown: bool) -> None:
     depth = context["depth"]
     context["depth"] = min(depth + 1, FRAMES - 1)

@@ -30,7 +30,7 @@ _CAUSES = len(STALLS)
 _MODULUS = (1 << trace.CHECKSUM_BITS) - 1
 
 
-@njit(cache=True, nogil=True)
+@njit
 def _read_surprises(walk: np.void, reader: np.void) -> bool:
     """Keeps the stalls that come before the next message of another kind."""
     while read_bit(reader):
@@ -47,7 +47,7 @@ def _read_surprises(walk: np.void, reader: np.void) -> bool:
     return True
 
 
-@njit(cache=True, nogil=True)
+@njit
 def _read_stack(walk: np.void, reader: np.void, context: np.void, rows: Rows, runs: Runs) -> None:
     for level in range(min(context["depth"], walk["call_depth"])):
         address = read_number(reader, trace.WIDE)
@@ -62,7 +62,7 @@ def _read_stack(walk: np.void, reader: np.void, context: np.void, rows: Rows, ru
     context["known"] = True
 
 
-@njit(cache=True, nogil=True)
+@njit
 def _take_literal(
     walk: np.void, reader: np.void, context: np.void, rows: Rows, runs: Runs, note: int
 ) -> int:
@@ -83,7 +83,7 @@ def _take_literal(
     return INTACT
 
 
-@njit(cache=True, nogil=True)
+@njit
 def _take_note(
     walk: np.void, reader: np.void, contexts: Contexts, rows: Rows, runs: Runs, note: int
 ) -> int:

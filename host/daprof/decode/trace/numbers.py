@@ -10,14 +10,14 @@ RUNS, DISTANCES = np.int64(0), np.int64(1)
 _MASK = (1 << 32) - 1
 
 
-@njit(cache=True, nogil=True)
+@njit
 def read_bit(reader: np.void) -> int:
     at = reader["bit"]
     reader["bit"] = at + 1
     return reader["payload"][(at >> 3) & (LONGEST_PAYLOAD - 1)] >> (at & 7) & 1
 
 
-@njit(cache=True, nogil=True)
+@njit
 def _read_low(reader: np.void, order: int) -> int:
     value = 0
     for place in range(order):
@@ -25,7 +25,7 @@ def _read_low(reader: np.void, order: int) -> int:
     return value
 
 
-@njit(cache=True, nogil=True)
+@njit
 def _read_rest(reader: np.void) -> tuple[int, int]:
     """The open part of a number, and its length in bits."""
     rest = length = 0
@@ -38,13 +38,13 @@ def _read_rest(reader: np.void) -> tuple[int, int]:
     return rest, length
 
 
-@njit(cache=True, nogil=True)
+@njit
 def read_number(reader: np.void, code: trace.Code) -> int:
     value = _read_low(reader, code.order)
     return (value | _read_rest(reader)[0] << code.order) & _MASK if code.open else value
 
 
-@njit(cache=True, nogil=True)
+@njit
 def read_adaptive(reader: np.void, which: int) -> int:
     level = reader["levels"][which]
     order = level >> trace.LEVEL_SHIFT

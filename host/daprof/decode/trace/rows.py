@@ -52,7 +52,7 @@ def build_rows(flow: Flow) -> Rows:
     return rows
 
 
-@njit(cache=True, nogil=True)
+@njit
 def _count_below(rows: Rows, pc: int) -> int:
     low, high = 0, len(rows)
     while low < high:
@@ -64,13 +64,13 @@ def _count_below(rows: Rows, pc: int) -> int:
     return low
 
 
-@njit(cache=True, nogil=True)
+@njit
 def index_at(rows: Rows, pc: int) -> int:
     index = _count_below(rows, pc)
     return index if index < len(rows) and rows[index]["pc"] == pc else UNKNOWN
 
 
-@njit(cache=True, nogil=True)
+@njit
 def index_before(rows: Rows, pc: int) -> int:
     """The instruction that ends where `pc` begins."""
     index = _count_below(rows, pc) - 1

@@ -18,7 +18,7 @@ _stall_slot = njit(trace.stall_slot)
 _stall_tag = njit(trace.stall_tag)
 
 
-@njit(cache=True, nogil=True)
+@njit
 def _learn(walk: np.void, predictors: np.void, slot: int, owner: int, surprise: int) -> None:
     if not predictors["steady"][slot]:
         predictors["owners"][slot] = owner

@@ -1,5 +1,8 @@
 """What the decoder's kernels keep. Each record holds its own arrays, so passing one is free."""
 
+import zlib
+from pathlib import Path
+
 import numpy as np
 
 from daprof_hdl import trace
@@ -43,8 +46,14 @@ PREDICTORS = np.dtype(
     align=True,
 )
 
+# numba renews a cached kernel when its own file or its arguments' types change, but not when
+# what it calls does. So a field that every kernel is given is named after all their sources.
+_SOURCES = [Path(trace.__file__), *sorted(Path(__file__).parent.glob("*.py"))]
+_STAMP = f"sources_{zlib.crc32(b''.join(path.read_bytes() for path in _SOURCES)):x}"
+
 WALK = np.dtype(
     [
+        (_STAMP, np.uint8),
         # Fixed.
         ("timing", np.bool_),
         ("context_bits", np.int64),

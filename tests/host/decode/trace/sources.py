@@ -3,7 +3,7 @@
 from functools import cache
 
 from tests.support.programs import build_text
-from tests.support.traced import Execution
+from tests.support.traced import Retired
 
 # Soft float, a jump table, calls through pointers, longjmp, and recursion past the stored frames.
 MIXED = r"""
@@ -108,9 +108,9 @@ int main(void) { return ask(0) != 1 || ask(1) != 2 || ask(1) != 1; }
 
 @cache
 def mixed(frames=6, *, thumb=False):
-    return Execution(build_text(MIXED, thumb=thumb), frames)
+    return Retired(build_text(MIXED, thumb=thumb), frames)
 
 
 @cache
 def tasks():
-    return Execution(build_text(TASKS, "S", bare=True, flags=["-Wl,-Ttext=0"]))
+    return Retired(build_text(TASKS, "S", bare=True, flags=["-Wl,-Ttext=0"]))

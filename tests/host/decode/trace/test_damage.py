@@ -4,7 +4,6 @@ import os
 import random
 import subprocess
 import sys
-import zlib
 from contextlib import suppress
 from functools import cache
 
@@ -15,12 +14,12 @@ from daprof.capture.packets import Packet
 from daprof.decode.path import RunFlag
 from daprof.decode.trace.decoder import CUT, LOST_PACKETS, LOST_STEPS
 from daprof.errors import DaprofError
-from daprof_hdl.packets import ESCAPE, FLAG, TOGGLE, PacketKind
+from daprof_hdl.packets import PacketKind
 from daprof_hdl.trace import Periods
 from tests.host.decode.trace.sources import mixed, tasks
 from tests.models.pipeline import Setup, placed_steps
 from tests.models.tracer import trace_payloads
-from tests.support.traced import CONFIG, decode
+from tests.support.traced import CONFIG, decode, on_the_link
 
 PERIODS = Periods(packet_steps=700, packet_weight=200, sync_steps=3000)
 EXECUTIONS = {"mixed": lambda: mixed(2, thumb=True), "tasks": tasks}
@@ -38,17 +37,6 @@ def payloads_of(name, timing=True):
 
 def as_packets(payloads):
     return [Packet(PacketKind.TRACE, payload, 0, 0) for payload in payloads]
-
-
-def on_the_link(payloads):
-    link = b""
-    for number, payload in enumerate(payloads):
-        body = (number << 4 | PacketKind.TRACE.value).to_bytes(2, "little") + payload
-        body += zlib.crc32(body).to_bytes(4, "little")
-        for byte in (ESCAPE, FLAG):
-            body = body.replace(bytes([byte]), bytes([ESCAPE, byte ^ TOGGLE]))
-        link += body + bytes([FLAG])
-    return link
 
 
 def damaged(link, rng):

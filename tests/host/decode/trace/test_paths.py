@@ -8,6 +8,7 @@ from daprof.decode.trace.decoder import OVERFLOW
 from daprof.errors import DaprofError
 from daprof.program.elf import Program
 from daprof.settings import Window
+from daprof_firmware.build import NEED_TIMER, WORKLOADS, build_workload
 from daprof_hdl.retire import Cause, Kind
 from daprof_hdl.steps import STALLS
 from daprof_sim.records import column
@@ -15,7 +16,7 @@ from tests.host.decode.trace.sources import GENERATED, MIXED, PATCHED, mixed, ta
 from tests.models.pipeline import Setup, placed_steps
 from tests.support.exact_profile import runs_of
 from tests.support.programs import build_text
-from tests.support.traced import CONFIG, Execution, decode
+from tests.support.traced import CONFIG, Retired, decode
 from tests.support.unicorn_run import run_unicorn
 
 
@@ -39,6 +40,17 @@ def assert_whole(decoded, execution):
 def test_instructions_and_stalls_are_the_retire_buses(thumb):
     execution = mixed(thumb=thumb)
     assert_whole(execution.decode(), execution)
+
+
+@pytest.mark.parametrize("thumb", [False, True])
+@pytest.mark.parametrize("name", WORKLOADS)
+def test_each_workload_decodes_to_the_path_that_unicorn_takes(name, thumb):
+    execution = Retired(build_workload(name, thumb=thumb), 1)
+    decoded = execution.decode()
+    assert_whole(decoded, execution)
+    if name not in NEED_TIMER:
+        pcs = execution.program.flow.instructions["pc"][decoded.indices]
+        assert np.array_equal(pcs, run_unicorn(execution.program, [1]).pcs)
 
 
 @pytest.mark.parametrize("thumb", [False, True])
@@ -87,7 +99,7 @@ def test_interrupts_tasks_and_long_waits():
 
 
 def test_code_outside_the_elf_is_unknown_and_may_call_back():
-    execution = Execution(build_text(GENERATED))
+    execution = Retired(build_text(GENERATED))
     decoded = execution.decode()
     assert_whole(decoded, execution)
     assert np.count_nonzero(decoded.indices == UNKNOWN) == 30
@@ -96,7 +108,7 @@ def test_code_outside_the_elf_is_unknown_and_may_call_back():
 
 
 def patched(section, rounds):
-    return Execution(build_text(PATCHED, flags=[f'-DSECTION="{section}"', f"-DROUNDS={rounds}"]))
+    return Retired(build_text(PATCHED, flags=[f'-DSECTION="{section}"', f"-DROUNDS={rounds}"]))
 
 
 def test_code_that_a_store_changed_is_unknown_from_then_on():
