@@ -35,7 +35,8 @@ from daprof.capture.reader import Capture
 Capture.open(sys.argv[1]).profile()
 start = time.process_time()
 Capture.open(sys.argv[2]).profile()
-print(time.process_time() - start, re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+seconds = time.process_time() - start
+print(seconds, re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1])
 """
 
 

@@ -27,7 +27,8 @@ class Composer(wiring.Component):
     """Turns steps into the messages of packets. A step takes one cycle and at most one message,
     and a further cycle for each word that must go before it.
 
-    When `messages` is `crowded` and may not be waited for, it closes the packet and drops steps.
+    Unless `crowded`, there must be room for `most_messages` and two more: it never waits within a
+    step. When it may not wait between steps either, it closes the packet and drops them.
     It asks to `resync` only once all is `drained`, so one overflow does not cause the next.
     """
 
@@ -41,7 +42,7 @@ class Composer(wiring.Component):
                 "crowded": In(1),
                 "drained": In(1),
                 "swept": In(1),
-                "messages": Out(stream.Signature(message_layout(config))),
+                "messages": Out(stream.Signature(message_layout(config), always_ready=True)),
                 "resync": Out(1),
                 "finished": Out(1),
             }
@@ -49,51 +50,57 @@ class Composer(wiring.Component):
         self._ledger = Ledger(config, periods)
         self._frames = ReturnAddresses(config)
         self._sends = Signal(name="sends")  # the step's own message is due
-        self._dropping = Signal(name="dropping")
+        self._overflowed = Signal(name="overflowed")
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        stage, ledger = self.stage, self._ledger
-        opened = Signal()
-        m.d.comb += self.resync.eq(self._dropping & self.drained)
+        stage, role, ledger = self.stage, self.stage.role, self._ledger
+        opened, ends = Signal(), stage.valid & stage.step.last
         self._send_step(m)
         self._keep_books(m)
-
-        drops = ~self.control.lossless & self.crowded
-        drops |= self._dropping & ~(stage.role.sync & self.drained)
-        ends = stage.valid & stage.step.last
         with m.FSM():
             with m.State("idle"):
-                with m.If(~stage.role.traced & ~ends):
+                with m.If(~role.traced & ~ends):
                     m.d.comb += stage.advance.eq(1)
-                with m.Elif(opened & (ends | drops | stage.role.sync | ledger.full)):
-                    m.next = "close"
-                with m.Elif(drops & ~ends):
-                    m.d.comb += stage.advance.eq(1)
-                    m.d.sync += self._dropping.eq(1)
+                with m.Elif(self.crowded):
+                    with m.If(~self.control.lossless & ~ends):
+                        m.d.sync += self._overflowed.eq(1)
+                        with m.If(opened):
+                            m.next = "close"
+                        with m.Else():
+                            m.next = "drop"
                 with m.Elif(~opened):
-                    m.d.sync += opened.eq(1)
                     m.next = "start"
-                with m.Elif(stage.role.noted):
+                with m.Elif(ends | role.sync | ledger.full):
+                    m.next = "close"
+                with m.Elif(role.noted):
                     m.next = "note"
                 with m.Else():
-                    m.d.comb += self._sends.eq(1)
-            self._start_states(m)
+                    m.d.comb += [self._sends.eq(1), stage.advance.eq(1)]
+            self._start_states(m, opened)
             self._note_states(m)
             with m.State("step"):
-                m.d.comb += self._sends.eq(1)
-                with m.If(stage.advance):
-                    m.next = "idle"
+                m.d.comb += [self._sends.eq(1), stage.advance.eq(1)]
+                m.next = "idle"
             with m.State("close"):
                 closing = trace.note_layout(self._config).const({"close": 1}).as_value()
-                with m.If(self._put(m, closing, Word.WIDE, note=True)):
-                    m.next = "checksum"
-            with m.State("checksum"), m.If(self._put(m, ledger.checksum, Word.CHECKSUM)):
+                self._put(m, closing, Word.WIDE, note=True)
+                m.next = "checksum"
+            with m.State("checksum"):
+                self._put(m, ledger.checksum, Word.CHECKSUM)
                 m.d.sync += opened.eq(0)
-                m.next = "idle"
-            with m.State("end"), m.If(self._put(m, ledger.checksum, Word.CHECKSUM)):
-                m.d.sync += opened.eq(0)
-                m.next = "drain"
+                with m.If(~opened):
+                    m.next = "drain"
+                with m.Elif(self._overflowed):
+                    m.next = "drop"
+                with m.Else():
+                    m.next = "idle"
+            with m.State("drop"):
+                m.d.comb += self.resync.eq(self.drained)
+                with m.If(self.drained & (role.sync | ends)):
+                    m.next = "start"
+                with m.Else():
+                    m.d.comb += stage.advance.eq(~ends)
             with m.State("drain"), m.If(self.drained & self.swept):
                 m.d.comb += [self.finished.eq(1), stage.advance.eq(1)]
                 m.next = "idle"
@@ -124,7 +131,6 @@ class Composer(wiring.Component):
         ]
         with m.If(self._sends):
             m.d.comb += messages.valid.eq(misses.as_value().any() | stage.role.literal)
-            m.d.comb += stage.advance.eq(messages.ready)
 
     def _keep_books(self, m: Module) -> None:
         stage, messages = self.stage, self.messages
@@ -139,21 +145,19 @@ class Composer(wiring.Component):
             ledger.step.eq(stage.step),
             ledger.decides.eq(stage.role.conditional | stage.role.operates),
             ledger.recorded.eq(commit & stage.place.recording),
-            ledger.traced.eq(self._sends & messages.ready),
+            ledger.traced.eq(self._sends),
             ledger.parts.eq(messages.payload.parts),
-            ledger.sent.eq(messages.valid & messages.ready),
+            ledger.sent.eq(messages.valid),
             ledger.finished.eq(self.finished),
         ]
 
-    def _put(self, m: Module, word: Value, code: Word, *, note: bool = False) -> Value:
-        """Offers a word, and returns whether it is taken."""
+    def _put(self, m: Module, word: Value, code: Word, *, note: bool = False) -> None:
         message = self.messages.payload
         parts = parts_layout().const({"escape": note, "note_distance": note, "word": 1})
         m.d.comb += [message.word.eq(word), message.code.eq(code), message.parts.eq(parts)]
         m.d.comb += self.messages.valid.eq(1)
-        return self.messages.ready
 
-    def _start_states(self, m: Module) -> None:
+    def _start_states(self, m: Module, opened: Signal) -> None:
         step, role = self.stage.step, self.stage.role
         layout = trace.Start.as_shape()
         number, sync = Signal(layout["number"].shape), role.sync | step.last
@@ -161,12 +165,14 @@ class Composer(wiring.Component):
             layout,
             number=number,
             sync=sync,
-            overflow=self._dropping,
+            overflow=self._overflowed,
             end=step.last,
             timing=self.control.timing,
         )
-        with m.State("start"), m.If(self._put(m, start, Word.HALF)):
-            m.d.sync += [self._dropping.eq(0), number.eq(Mux(step.last, 0, number + 1))]
+        with m.State("start"):
+            self._put(m, start, Word.HALF)
+            m.d.sync += [opened.eq(~step.last), self._overflowed.eq(0)]
+            m.d.sync += number.eq(Mux(step.last, 0, number + 1))
             with m.If(sync):
                 m.next = "count 0"
             with m.Else():
@@ -177,12 +183,13 @@ class Composer(wiring.Component):
             for word in ((count[:32], Word.FULL), (count[32:], Word.HALF))
         ]
         for n, word in enumerate(words):
-            with m.State(f"count {n}"), m.If(self._put(m, *word)):
+            with m.State(f"count {n}"):
+                self._put(m, *word)
                 m.next = f"count {n + 1}" if n + 1 < len(words) else "started"
         with m.State("started"):
             m.d.comb += self._ledger.opens.eq(1)
             with m.If(step.last):
-                m.next = "end"
+                m.next = "checksum"
             with m.Elif(role.noted):
                 m.next = "note"
             with m.Else():
@@ -199,16 +206,15 @@ class Composer(wiring.Component):
             depth=place.depth,
         )
         frames, frame = self._frames, Signal(range(self._config.call_depth + 1))
-        with m.State("note"), m.If(self._put(m, note, Word.WIDE, note=True)):
+        address = Signal.like(frames.address)
+        with m.State("note"):
+            self._put(m, note, Word.WIDE, note=True)
             m.d.comb += self._ledger.notes.eq(1)
-            m.next = "address"
-        with m.State("address"):
-            m.d.sync += frame.eq(0)
-            with m.If(self._put(m, Mux(step.retired, step.pc, step.target), Word.WIDE)):
-                m.next = "frame"
-        with m.State("frame"):
-            m.d.comb += frames.frame.eq(frame + self.messages.ready)
+            m.d.sync += [address.eq(Mux(step.retired, step.pc, step.target)), frame.eq(0)]
+            m.next = "addresses"
+        with m.State("addresses"):
+            self._put(m, address, Word.WIDE)
+            m.d.comb += frames.frame.eq(frame + 1)
+            m.d.sync += [address.eq(frames.address), frame.eq(frame + 1)]
             with m.If(~role.stack | (frame == place.depth) | frame[-1]):
                 m.next = "step"
-            with m.Else(), m.If(self._put(m, frames.address, Word.WIDE)):
-                m.d.sync += frame.eq(frame + 1)

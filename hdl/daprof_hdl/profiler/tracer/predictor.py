@@ -1,5 +1,7 @@
 """The tracer's second stage."""
 
+from itertools import pairwise
+
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -9,11 +11,15 @@ from ...config import Config
 from ...registers import Control
 from ...steps import STALLS
 from .stages import Misses, Role, Stage
-from .table import Banks, Table
+from .table import Sweep, Table
+
+
+def _strays(stage: wiring.PureInterface) -> Value:
+    return stage.role.operates & (stage.operation & trace.STRAYS).any()
 
 
 class Predictor(wiring.Component):
-    """Passes each step on two stages later, with the guesses about it that were `misses`.
+    """Passes each step on three stages later, with the guesses about it that were `misses`.
 
     A sync changes to the tables' other banks, which must be `swept`.
     """
@@ -33,44 +39,45 @@ class Predictor(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         before, after = self.before, self.after
-        self._middle = middle = Stage(self._config).create()
+        reading, middle = Stage(self._config).create(), Stage(self._config).create()
+        self._middle = middle
         misses = Signal(Misses)
         m.d.comb += before.advance.eq(after.advance)
         with m.If(after.advance):
             m.d.sync += self.misses.eq(misses)
             for name in ("valid", "step", "place", "role", "operation"):
-                m.d.sync += getattr(middle, name).eq(getattr(before, name))
-                m.d.sync += getattr(after, name).eq(getattr(middle, name))
+                for source, sink in pairwise((before, reading, middle, after)):
+                    m.d.sync += getattr(sink, name).eq(getattr(source, name))
 
         tables = {
             "directions": self._directions(m, middle.role, misses.direction),
             "operations": self._operations(m, middle.role, misses.operation),
-            "targets": self._targets(m, middle.role, misses.target),
+            "targets": self._targets(m, misses.target),
             "stalls": self._stalls(m, middle.role, misses.stalls),
         }
-        banks = self._sweep(m, Cat(table.store_state for table in tables.values()).any())
+        sweep = self._sweep(m, Cat(table.store_state for table in tables.values()).any())
         for name, table in tables.items():
             m.submodules[name] = table
-            m.d.comb += [table.advance.eq(after.advance), table.banks.eq(banks)]
+            m.d.comb += [table.advance.eq(after.advance), table.sweep.eq(sweep)]
+            m.d.comb += table.bank.eq(~sweep.bank ^ before.role.sync)
         return m
 
-    def _sweep(self, m: Module, storing: Value) -> Signal:
-        banks = Signal(Banks)
+    def _sweep(self, m: Module, busy: Value) -> Signal:
+        sweep = Signal(Sweep)
         # These describe the memories, which a reset does not clear.
-        bank = Signal(reset_less=True)
-        cleared = Signal(len(banks.slot) + 1, init=1 << len(banks.slot), reset_less=True)
+        idle = Signal(reset_less=True)
+        cleared = Signal(len(sweep.slot) + 1, init=1 << len(sweep.slot), reset_less=True)
         m.d.comb += [
             self.swept.eq(cleared[-1]),
-            banks.read.eq(bank ^ self.before.role.sync),
-            banks.write.eq(bank),
-            banks.sweep.eq(~self.swept & ~storing),
-            banks.slot.eq(cleared),
+            sweep.slot.eq(cleared),
+            sweep.bank.eq(idle),
+            sweep.clears.eq(~self.swept),
         ]
         with m.If(self.after.advance & self.before.role.sync):
-            m.d.sync += [bank.eq(~bank), cleared.eq(0)]
-        with m.Elif(banks.sweep):
+            m.d.sync += [idle.eq(~idle), cleared.eq(0)]
+        with m.Elif(sweep.clears & ~busy):
             m.d.sync += cleared.eq(cleared + 1)
-        return banks
+        return sweep
 
     def _directions(self, m: Module, role: Role, miss: Value) -> Table:
         before, taken = self.before, self._middle.step.taken
@@ -102,23 +109,23 @@ class Predictor(wiring.Component):
         ]
         return table
 
-    def _targets(self, m: Module, role: Role, miss: Value) -> Table:
+    def _targets(self, m: Module, miss: Value) -> Table:
         before, middle = self.before, self._middle
         table = Table(trace.TARGET_BITS, 1, 32)
         kept = Signal.like(table.slot)
         path = Mux(before.role.sync, 0, kept)
         with m.If(before.advance):
-            strays = before.role.operates & (before.operation & trace.STRAYS).any()
-            m.d.sync += kept.eq(Mux(strays, trace.next_path(path, before.step.target), path))
+            moved = trace.next_path(path, before.step.target)
+            m.d.sync += kept.eq(Mux(_strays(before), moved, path))
 
         wrong = ~table.state | (table.value != middle.step.target)
         m.d.comb += [
             table.slot.eq(trace.target_slot(before.step.pc, path)),
             table.new_state.eq(1),
             table.new_value.eq(middle.step.target),
-            table.store_state.eq(miss),
-            table.store_value.eq(miss),
-            miss.eq(role.operates & (middle.operation & trace.STRAYS).any() & wrong),
+            table.store_state.eq(_strays(middle)),
+            table.store_value.eq(_strays(middle)),
+            miss.eq(_strays(middle) & wrong),
         ]
         return table
 

@@ -1,6 +1,6 @@
 """Takes messages apart."""
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -15,10 +15,21 @@ _WORDS = {
     Word.WIDE: trace.WIDE,
     Word.CHECKSUM: trace.FULL,
 }
+_CODES = {
+    "correction": trace.CORRECTION,
+    "operation": trace.OPERATION,
+    "target": trace.TARGET,
+    "causes": trace.CAUSES,
+}
+
+
+def _first(part: str) -> str:
+    """The pattern of a message's parts in which this one comes first."""
+    return f"1{'0' * parts_layout()[part].offset}".rjust(parts_layout().size, "-")
 
 
 class Splitter(wiring.Component):
-    """Gives a number for each part of a message, and accepts the message with the last."""
+    """Gives a number for each part of a message."""
 
     def __init__(self, config: Config) -> None:
         super().__init__(
@@ -32,55 +43,50 @@ class Splitter(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         messages, numbers = self.messages, self.numbers
-        message, number = messages.payload, numbers.payload
+        message, number = Signal.like(messages.payload), numbers.payload
         left = Signal(parts_layout().size)  # its lowest bit is the part on offer
-        rest = left & (left - 1)
-        m.d.comb += numbers.valid.eq(left.any())
-        with m.If(~numbers.valid):
-            with m.If(messages.valid):
-                m.d.sync += left.eq(message.parts)
+        m.d.comb += [numbers.valid.eq(left.any()), messages.ready.eq(~numbers.valid)]
+        with m.If(messages.valid & messages.ready):
+            m.d.sync += [message.eq(messages.payload), left.eq(messages.payload.parts)]
         with m.Elif(numbers.ready):
-            m.d.sync += left.eq(rest)
-            m.d.comb += messages.ready.eq(~rest.any())
-
-        def fixed(code: trace.Code) -> None:
-            m.d.comb += [number.order.eq(code.order), number.open.eq(code.open)]
+            m.d.sync += left.eq(left & (left - 1))
 
         parts = message.parts
         stalls = {name: message.stalls[name] for name, _ in message.stalls.shape()}
-        values: dict[str, tuple[Value, trace.Code | None]] = {
-            "escape": (Const(trace.ESCAPE_RUN), None),
-            "note_distance": (message.distance, None),
-            "word": (message.word, None),
-            "run": (message.run, None),
-            "correction": (
-                Mux(parts.target, trace.NEW_TARGET, 0)
-                | Mux(parts.operation, trace.NEW_OPERATION, 0),
-                trace.CORRECTION,
-            ),
-            "operation": (message.operation, trace.OPERATION),
-            "target": (message.word, trace.TARGET),
-            "stall_distance": (message.distance, None),
-            "causes": (Cat(parts[name] for name in stalls), trace.CAUSES),
-            **{name: (count, trace.STALL) for name, count in stalls.items()},
+        correction = Cat(parts.target, parts.operation)  # NEW_TARGET and NEW_OPERATION
+        values = {
+            ("word", "target"): message.word,
+            ("note_distance", "stall_distance"): message.distance,
+            ("escape",): trace.ESCAPE_RUN,
+            ("run",): message.run,
+            ("correction",): correction,
+            ("operation",): message.operation,
+            ("causes",): Cat(parts[name] for name in stalls),
+            **{(name,): count for name, count in stalls.items()},
         }
         with m.Switch(left):
-            for name, field in parts_layout():
-                value, code = values[name]
-                with m.Case(f"1{'0' * field.offset}".rjust(len(left), "-")):
+            for names, value in values.items():
+                with m.Case(*map(_first, names)):
                     m.d.comb += number.value.eq(value)
-                    if code:
-                        fixed(code)
-                    elif name == "word":
-                        m.d.comb += number.last.eq(message.code == Word.CHECKSUM)
-                        for word, code in _WORDS.items():
-                            with m.If(message.code == word):
-                                fixed(code)
-                    else:
-                        m.d.comb += [
-                            number.open.eq(1),
-                            number.adapts.eq(1),
-                            number.distance.eq(name.endswith("distance")),
-                            number.tagged.eq(self.control.timing & (name != "note_distance")),
-                        ]
+
+        def send_in(code: trace.Code) -> None:
+            m.d.comb += [number.order.eq(code.order), number.open.eq(code.open)]
+
+        with m.Switch(left):
+            for name, code in (_CODES | dict.fromkeys(stalls, trace.STALL)).items():
+                with m.Case(_first(name)):
+                    send_in(code)
+            with m.Case(_first("word")):
+                m.d.comb += number.last.eq(message.code == Word.CHECKSUM)
+                for word, code in _WORDS.items():
+                    with m.If(message.code == word):
+                        send_in(code)
+            for name in ("escape", "note_distance", "run", "stall_distance"):
+                with m.Case(_first(name)):
+                    m.d.comb += [
+                        number.open.eq(1),
+                        number.adapts.eq(1),
+                        number.distance.eq(name.endswith("distance")),
+                        number.tagged.eq(self.control.timing & (name != "note_distance")),
+                    ]
         return m

@@ -1,8 +1,8 @@
 """A predictor's memory."""
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
-from amaranth.lib.memory import Memory
+from amaranth.lib.memory import Memory, WritePort
 from amaranth.lib.wiring import In, Out
 
 from ... import trace
@@ -10,25 +10,26 @@ from ... import trace
 SWEEP_BITS = max(trace.DIRECTION_BITS, trace.OPERATION_BITS, trace.TARGET_BITS, trace.STALL_BITS)
 
 
-class Banks(data.Struct):
-    read: 1
-    write: 1
-    sweep: 1  # clear `slot` in the bank that is not written; never together with a write
+class Sweep(data.Struct):
     slot: SWEEP_BITS
+    bank: 1
+    clears: 1  # unless there is a store
 
 
 class Table(wiring.Component):
     """Each slot has a `state` in two banks, so that one can be cleared while the other is in use,
     and a `value` that is never cleared.
 
-    On `advance` it reads `slot`, and the slot read before takes what is to be stored.
+    Two `advance`s after a `slot` is given, its contents are out, and the next one stores to it.
+    Block RAM is too slow to compare its output in the cycle that reads it.
     """
 
     def __init__(self, slot_bits: int, state_bits: int, value_bits: int = 0) -> None:
         super().__init__(
             {
                 "advance": In(1),
-                "banks": In(Banks),
+                "sweep": In(Sweep),
+                "bank": In(1),
                 "slot": In(slot_bits),
                 "state": Out(state_bits),
                 "value": Out(value_bits),
@@ -41,34 +42,30 @@ class Table(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        banks, slots = self.banks, 1 << len(self.slot)
-        held = Signal.like(self.slot)
+        sweep, bits = self.sweep, len(self.slot)
+        given = Cat(self.slot, self.bank)
+        reading, storing, repeats = Signal.like(given), Signal.like(given), Signal()
         with m.If(self.advance):
-            m.d.sync += held.eq(self.slot)
+            m.d.sync += [reading.eq(given), storing.eq(reading), repeats.eq(given == reading)]
 
-        m.submodules.states = states = Memory(shape=len(self.state), depth=2 * slots, init=[])
-        write = states.write_port()
-        read = states.read_port(transparent_for=[write])
-        m.d.comb += [
-            read.addr.eq(Cat(self.slot, banks.read)),
-            read.en.eq(self.advance),
-            self.state.eq(read.data),
-            write.addr.eq(
-                Cat(Mux(banks.sweep, banks.slot[: len(held)], held), banks.write ^ banks.sweep)
-            ),
-            write.data.eq(Mux(banks.sweep, 0, self.new_state)),
-            write.en.eq(banks.sweep | self.advance & self.store_state),
-        ]
+        def memory(name: str, depth: int, out: Signal, new: Signal, store: Value) -> WritePort:
+            """A read misses the two stores that are under way, so they bypass the memory."""
+            cells = Memory(shape=len(out), depth=depth, init=[], attrs={"no_rw_check": 1})
+            m.submodules[name] = cells
+            write, read = cells.write_port(), cells.read_port()
+            m.d.comb += [read.addr.eq(given), read.en.eq(self.advance)]
+            m.d.comb += [write.addr.eq(storing), write.data.eq(new)]
+            m.d.comb += write.en.eq(self.advance & store)
+            stored, stale = Signal.like(new), Signal()
+            with m.If(self.advance):
+                m.d.sync += [stored.eq(new), stale.eq(store & (given == storing))]
+                m.d.sync += out.eq(Mux(store & repeats, new, Mux(stale, stored, read.data)))
+            return write
+
+        write = memory("states", 2 << bits, self.state, self.new_state, self.store_state)
+        with m.If(sweep.clears & ~self.store_state):
+            m.d.comb += write.addr.eq(Cat(sweep.slot[:bits], sweep.bank))
+            m.d.comb += [write.data.eq(0), write.en.eq(1)]
         if len(self.value):
-            m.submodules.values = values = Memory(shape=len(self.value), depth=slots, init=[])
-            write = values.write_port()
-            read = values.read_port(transparent_for=[write])
-            m.d.comb += [
-                read.addr.eq(self.slot),
-                read.en.eq(self.advance),
-                self.value.eq(read.data),
-                write.addr.eq(held),
-                write.data.eq(self.new_value),
-                write.en.eq(self.advance & self.store_value),
-            ]
+            memory("values", 1 << bits, self.value, self.new_value, self.store_value)
         return m

@@ -59,33 +59,45 @@ class Tracer(wiring.Component):
         wiring.connect(m, wiring.flipped(self.steps), classifier.steps)
         wiring.connect(m, classifier.stage, predictor.before)
         wiring.connect(m, predictor.after, composer.stage)
-        wiring.connect(m, composer.messages, messages.head)
         wiring.connect(m, messages.tail, splitter.messages)
         wiring.connect(m, splitter.numbers, coder.numbers)
         wiring.connect(m, coder.bytes, buffer.head)
         for block in (classifier, predictor, composer, splitter):
             m.d.comb += block.control.eq(self.control)
 
-        packets = Signal.like(buffer.level)  # whole ones, in the buffer
-        byte, octets = buffer.tail.payload, self.octets
-        arrives = coder.bytes.valid & coder.bytes.ready & coder.bytes.payload.last
-        leaves = octets.valid & octets.ready & byte.last
-        with m.If(arrives != leaves):
-            m.d.sync += packets.eq(packets + Mux(arrives, 1, -1))
-        # There is room for one step's messages and for closing its packet, though this is late.
-        room = most_messages(config) + 4
-        m.d.sync += composer.crowded.eq(messages.level >= (1 << waiting) - room)
+        packets = self._release(m, buffer)
+        coding = messages.head.valid | ~messages.empty | splitter.numbers.valid | coder.busy
+        room = most_messages(config) + 4  # two more than it needs, as this comes late
+        m.d.sync += [
+            composer.crowded.eq(messages.level >= (1 << waiting) - room),
+            composer.drained.eq(~coding & ~packets.any()),
+        ]
         m.d.comb += [
+            messages.head.payload.eq(composer.messages.payload),
+            messages.head.valid.eq(composer.messages.valid),
             classifier.swept.eq(predictor.swept),
             classifier.resync.eq(composer.resync),
             classifier.finished.eq(composer.finished),
             composer.misses.eq(predictor.misses),
             composer.swept.eq(predictor.swept),
-            composer.drained.eq(messages.empty & ~coder.busy & buffer.empty),
+        ]
+        return m
+
+    def _release(self, m: Module, buffer: Ring) -> Signal:
+        """Offers the buffer's bytes once their packet is whole. Returns how many packets are."""
+        octets, byte = self.octets, Signal(Byte)
+        packets = Signal.like(buffer.level)
+        arrives = buffer.head.valid & buffer.head.ready & buffer.head.payload.last
+        leaves = octets.valid & octets.ready & byte.last
+        with m.If(arrives != leaves):
+            m.d.sync += packets.eq(packets + Mux(arrives, 1, -1))
+        with m.If(octets.ready | ~octets.valid):
+            m.d.comb += buffer.tail.ready.eq(packets.any() & ~leaves)
+            m.d.sync += byte.eq(buffer.tail.payload)
+            m.d.sync += octets.valid.eq(buffer.tail.valid & buffer.tail.ready)
+        m.d.comb += [
             octets.payload.byte.eq(byte.byte),
             octets.payload.last.eq(byte.last),
             octets.payload.kind.eq(PacketKind.TRACE),
-            octets.valid.eq(buffer.tail.valid & packets.any()),
-            buffer.tail.ready.eq(octets.ready & packets.any()),
         ]
-        return m
+        return packets

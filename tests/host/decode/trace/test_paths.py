@@ -192,5 +192,5 @@ def test_a_link_with_room_loses_nothing_though_the_core_never_waits():
 )
 def test_another_build_is_refused(text, options):
     other = Program.load(build_text(text, **options))
-    with pytest.raises(DaprofError, match="does not fit program.elf"):
+    with pytest.raises(DaprofError, match="does not fit program"):
         decode(other, mixed().trace())
