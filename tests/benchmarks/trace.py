@@ -20,6 +20,7 @@ from daprof_firmware.build import WORKLOADS, build_workload
 from daprof_hdl.packets import PacketKind
 from tests.models.tracer import counts
 from tests.support.programs import OUTSIDE, build_outside
+from tests.support.qemu import run_qemu
 from tests.support.traced import Retired, on_the_link, settings_for
 from tests.support.unicorn_run import run_unicorn
 
@@ -78,8 +79,7 @@ def qemu_rate(path):
     size = QEMU_INSTRUCTIONS // once
     instructions = len(run_unicorn(path, [size]).pcs)
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    command = ["qemu-arm", "-cpu", "arm926", path.name, str(size)]
-    subprocess.run(command, cwd=path.parent, capture_output=True, check=True)
+    assert run_qemu(path, [size])[0] == 0
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return instructions / (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
 

@@ -1,6 +1,5 @@
 """Runs a program on the simulated core and profiler, and keeps the retire bus beside the trace."""
 
-import io
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,17 +9,15 @@ import numpy as np
 from daprof.capture.packets import read_packets
 from daprof.decode.path import RUN
 from daprof.decode.trace.decoder import TraceDecoder
-from daprof.program.elf import Program
 from daprof.settings import Settings, parse_collect
-from daprof.target.execution import Execution
 from daprof.target.setup import prepare
-from daprof.target.system import System
 from daprof_hdl.config import Config
 from daprof_hdl.packets import ESCAPE, FLAG, TOGGLE, PacketKind
 from daprof_hdl.retire import Cause, Kind
 from daprof_hdl.steps import STALLS
 from daprof_sim.profiler import SimulatedProfiler
 from daprof_sim.records import column
+from tests.support.simulate import simulate
 
 CONFIG = Config()
 
@@ -45,12 +42,9 @@ class Retired:
     """What the retire bus says of a run."""
 
     def __init__(self, path, *arguments):
-        self.program = program = Program.load(path)
-        streams = {name: io.BytesIO() for name in ("stdin", "stdout", "stderr")}
-        words = [str(argument) for argument in arguments]
-        execution = Execution(program, System.default(program), arguments=words, **streams)
-        self.cycles = np.concatenate(list(execution))
-        assert execution.ending.exit_status == 0, execution.ending
+        simulated = simulate(path, arguments)
+        assert simulated.ending.exit_status == 0, simulated.ending
+        self.program, self.cycles = simulated.program, simulated.cycles
 
     def trace(self, collect="timing", **settings):
         """The bytes on the link."""

@@ -16,6 +16,7 @@ from daprof.decode.trace.decoder import CUT, LOST_PACKETS, LOST_STEPS
 from daprof.errors import DaprofError
 from daprof_hdl.packets import PacketKind
 from daprof_hdl.trace import Periods
+from daprof_sim.records import column
 from tests.host.decode.trace.sources import mixed, tasks
 from tests.models.pipeline import Setup, placed_steps
 from tests.models.tracer import trace_payloads
@@ -126,9 +127,10 @@ def test_a_loss_that_the_packet_numbers_cannot_show_is_still_a_gap():
 
 
 def test_steps_that_the_queue_lost_are_a_gap():
-    execution, placed = EXECUTIONS["mixed"](), steps_of("mixed")
-    step, place = placed[9500]
-    kept = [*placed[:9000], (step | {"gap": 1}, place), *placed[9501:10_000]]
+    execution = EXECUTIONS["mixed"]()
+    ends = np.flatnonzero(column(execution.cycles, "valid")) + 1
+    kept = placed_steps(execution.cycles[np.r_[: ends[8999], ends[9499] : ends[9999]]], CONFIG)
+    kept[9000][0]["gap"] = 1
     decoded = decode(execution.program, as_packets(trace_payloads(kept, CONFIG, timing=True)))
     (gap,) = decoded.decoder.gaps
     assert (gap.reason, gap.after_instructions, gap.instructions) == (LOST_STEPS, 9000, None)

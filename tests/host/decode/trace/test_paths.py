@@ -125,10 +125,11 @@ def test_changed_code_among_variables_is_a_gap():
     execution = patched(".data.ram", 70_000)
     decoded = execution.decode("flow")
     answers = np.flatnonzero(execution.pcs == execution.program.symbols.address_of("answer"))
-    (gap,) = decoded.decoder.gaps
-    assert "was not as program.elf has it" in gap.reason
-    assert 0 < gap.after_instructions <= answers[70_000]
-    assert gap.after_instructions + gap.instructions > answers[139_999]
+    gaps = decoded.decoder.gaps
+    assert all("was not as program.elf has it" in gap.reason for gap in gaps)
+    given = np.concatenate([start + np.arange(len(part)) for start, part in decoded.stretches()])
+    assert np.isin(answers[[0, -1]], given).all()
+    assert not np.isin(answers[70_000:140_000], given).any()
     assert_stretches(decoded, execution)
 
 
