@@ -94,7 +94,7 @@ class LoopTable:
         if config.window and not active.cycles:
             return
         row = self.row_for(active.key)
-        cut = cut or active.depth > config.call_depth
+        cut = cut or active.depth >= config.call_depth
         row["executions"] += active.counted
         row["iterations"] += active.iterations
         row["weight"] += active.cycles * active.outermost

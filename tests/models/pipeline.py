@@ -118,7 +118,7 @@ class CallStack:
         if not frames or not (calls or computed):
             floor = depth
         elif depth > config.call_depth and self.rise(step) < 0:
-            floor = depth - returns
+            floor = depth - (returns and depth + 1 < 1 << config.depth_bits)
         elif computed and step["target"] == frames[-1][0] and (returns or self.rise(step) >= 0):
             returned = depth == len(frames)
             frames.pop()

@@ -17,7 +17,8 @@ class CallStack(wiring.Component):
 
     A frame holds a return address and the caller's sp. A computed transfer to that address ends it.
     Otherwise a call or a computed transfer first ends the frames that sp has risen above, one a
-    cycle. Frames past `call_depth` are only counted.
+    cycle. Frames past `call_depth` are only counted, and a count that has reached its highest
+    value stays there until sp is back among the stored frames.
     """
 
     def __init__(self, config: Config) -> None:
@@ -88,7 +89,7 @@ class CallStack(wiring.Component):
         with m.Elif(self.fresh):
             m.d.comb += frames.clear.eq(1)
         with m.Elif(deep | ~(calls | computed)):
-            m.d.comb += [self.known.eq(1), place.floor.eq(depth - returns)]
+            m.d.comb += [self.known.eq(1), place.floor.eq(depth - (returns & ~depth.all()))]
         with m.Elif(arrives):
             m.d.comb += [
                 self.known.eq(1),

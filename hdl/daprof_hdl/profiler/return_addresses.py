@@ -32,7 +32,7 @@ class ReturnAddresses(wiring.Component):
         m = Module()
         config, place = self._config, self.place
         m.submodules.frames = frames = Memory(
-            shape=32, depth=config.contexts * config.call_depth, init=[]
+            shape=32, depth=config.contexts * config.call_depth, init=[], attrs={"no_rw_check": 1}
         )
         write, read = frames.write_port(), frames.read_port()
         pushed = Signal.like(self.frame)

@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 
 from daprof.cli.arguments import parse
 from daprof.cli.status import INTERRUPTED, failure_status, say
@@ -16,7 +15,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = parse(sys.argv[1:] if argv is None else list(argv))
     try:
-        status: int = import_module(f"daprof.cli.{arguments.command}").main(arguments)
+        status: int = arguments.main(arguments)
         sys.stdout.flush()
         return status
     except BrokenPipeError:  # the reader, such as `head`, has seen enough

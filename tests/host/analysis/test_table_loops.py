@@ -143,7 +143,7 @@ def test_code_above_a_megabyte_in_distant_regions(preset):
 
 def test_code_that_small_cannot_tell_apart_is_flagged():
     program = far_program(0x1003_0000, 0x2003_0000, 0x8003_0000)
-    rows, _, _ = measure(program, preset="small")
+    rows, _, _ = measure(program, preset="small", baud=None)
     doubtful = [row for name in ("low", "middle", "high") for row in named(rows, name)]
     assert doubtful
     assert all("distant code" in row.inexact for row in doubtful)

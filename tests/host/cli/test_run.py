@@ -81,7 +81,7 @@ def test_each_list_comes_from_the_best_instrument(daprof, elf, options, loops, f
 
 
 def test_the_table_stands_in_for_a_trace_that_the_link_could_not_carry(daprof):
-    result = daprof("run", "sort", "-o", "out.daprof", "--baud", "115.2k", "--", 2)
+    result = daprof("run", "sort", "-o", "out.daprof", "--baud", "115.2k", "--", 8)
     document = report(daprof)
     assert "INCOMPLETE" in result.err
     assert not document["summary"]["complete"]

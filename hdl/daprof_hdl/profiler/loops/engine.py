@@ -109,7 +109,7 @@ class Engine(wiring.Component):
         with m.Elif(ends):
             # A handler that starts anew has simply left its loops; a task has lost its context.
             lost = Mux(event.fresh, loops.context < config.tasks, ~over) & ~event.last
-            self._end_top(m, clock, cut=lost | (top.depth > config.call_depth))
+            self._end_top(m, clock, cut=lost | (top.depth >= config.call_depth))
         with m.Elif(event.last):
             with m.If(swept != config.contexts - 1):
                 m.d.sync += swept.eq(swept + 1)

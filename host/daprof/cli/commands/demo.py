@@ -1,15 +1,19 @@
-"""`daprof demo`."""
+"""Profile a bundled workload."""
 
-from argparse import Namespace
-
-from daprof.api import run
-from daprof.report.comparison import render_comparison
-from daprof.report.terminal import render_text
+from argparse import ArgumentParser, Namespace
 
 WORKLOAD = "jpeg"
 
 
+def configure(parser: ArgumentParser) -> None:
+    """It has no options."""
+
+
 def main(arguments: Namespace) -> int:
+    from daprof.api import run
+    from daprof.report.comparison import render_comparison
+    from daprof.report.terminal import render_text
+
     print(f"Simulating {WORKLOAD} on the ARM9-like core, beside the profiler.\n", flush=True)
     capture = run(WORKLOAD)
     exact = capture.profile()

@@ -1,9 +1,9 @@
-"""`daprof doctor`."""
+"""Check what daprof needs on this machine."""
 
 import platform
 import shutil
 import tempfile
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from importlib.metadata import PackageNotFoundError, version
 
@@ -13,6 +13,10 @@ from daprof_sim.tools import ICARUS, VERILATOR, Tool
 
 _ROOM = 1 << 30  # for the tools and the models
 Finding = tuple[str, str, str]  # verdict, subject, detail
+
+
+def configure(parser: ArgumentParser) -> None:
+    """It has no options."""
 
 
 def main(arguments: Namespace) -> int:

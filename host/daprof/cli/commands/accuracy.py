@@ -1,15 +1,22 @@
-"""`daprof accuracy`."""
+"""Score the loop table and the sampler against the exact trace."""
 
 import json
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
-from daprof.accuracy.loops import summarize, worst
-from daprof.accuracy.trial import run_trials, table_settings
-from daprof.report.scores import render_loop_scores, render_sample_scores
-from daprof_firmware.build import WORKLOADS
+from daprof.cli.options import add_preset, add_programs
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_programs(parser)
+    add_preset(parser)
 
 
 def main(arguments: Namespace) -> int:
+    from daprof.accuracy.loops import summarize, worst
+    from daprof.accuracy.trial import run_trials, table_settings
+    from daprof.report.scores import render_loop_scores, render_sample_scores
+    from daprof_firmware.build import WORKLOADS
+
     table = table_settings(arguments.preset, loop_map=not arguments.no_map)
     programs = arguments.programs or list(WORKLOADS)
     trials = list(run_trials(programs, [table], samples=table.config.sampler))

@@ -1,0 +1,29 @@
+"""Print the profile in a capture."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from daprof.cli.options import add_top
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("capture", type=Path, metavar="CAPTURE")
+    add("--basis", choices=["trace", "table", "samples"], help="use only this instrument")
+    add("--json", action="store_true", help="print every row as JSON")
+    add("--aim", metavar="EVENT", help="choose hot traces to cover this event")
+    add("--by-height", action="store_true", help="infer sampled call paths from pc and sp alone")
+    add("--detail", action="store_true", help="add lines, blocks and edges, and whole hot traces")
+    add_top(parser)
+
+
+def main(arguments: Namespace) -> int:
+    from daprof.capture.reader import Capture
+    from daprof.report.json_report import render_json
+    from daprof.report.terminal import render_text
+
+    profile = Capture.open(arguments.capture).profile(
+        arguments.basis, detail=arguments.detail, aim=arguments.aim, by_height=arguments.by_height
+    )
+    print(render_json(profile) if arguments.json else render_text(profile, arguments.top))
+    return 0
