@@ -8,7 +8,7 @@ from daprof.capture.packets import Packet
 from daprof.decode.samples import read_samples, sampler_settings
 from daprof_hdl.config import Config
 from daprof_hdl.registers import Control
-from daprof_hdl.retire import Cause
+from daprof_hdl.retire import Cause, Kind
 from daprof_hdl.samples import LOW_BITS, Event
 from tests.models import sampler as model
 from tests.models.pipeline import Setup, placed_steps
@@ -96,3 +96,17 @@ async def carries_past_32_bits(dut):
     wait = to_cycles([{"cause": Cause.IDLE}] * 9000)
     samples, _ = await take(dut, placed_steps(wait, CONFIG), "cycles", 4000)
     assert samples.counters[Event.CYCLES] == (high << LOW_BITS) + 9000
+
+
+@cocotb.test(**TIMEOUT)
+async def copies_frames_before_new_calls_overwrite_them(dut):
+    """Six calls and a longjmp, over and over, each time from other places."""
+    await start(dut)
+    rows = []
+    for n in range(140):
+        depth = n % 7
+        kind, sp = (Kind.CALL, 0x9000 - 8 * depth) if depth < 6 else (Kind.COMPUTED_JUMP, 0x9008)
+        row = {"pc": BASE + 8 * n, "target": BASE + 8 * n + 8, "sp": sp, "kind": kind}
+        rows.append(row | {"valid": 1, "taken": 1})
+    samples, _ = await record(dut, placed_steps(to_cycles(rows), CONFIG), "cycles", 10)
+    assert max(map(len, samples.stacks)) >= 5

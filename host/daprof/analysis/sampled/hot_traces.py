@@ -20,6 +20,10 @@ from daprof_hdl.samples import Event
 if TYPE_CHECKING:
     from daprof.analysis.sampled.replay import Replay
 
+# Side exits are counted in this many of a path's last blocks. Near its start, a path with many
+# taken branches is too often cut off before a head.
+_RECENT = 8
+
 
 class HotTraces:
     """The traces that cover the most of the event `aim`, by default the one that was sampled.
@@ -109,8 +113,9 @@ class HotTraces:
     ) -> list[list[SideExit]]:
         """Multiplies, along each trace, the shares of the sampled paths that leave at a block."""
         blocks = self._program.flow.blocks
+        places, paths = places[:, -_RECENT:], self._paths[:, -_RECENT:]
         row, n = np.nonzero(places[:, :-1] != NONE)
-        keys, which = np.unique(places[row, n] << 32 | self._paths[row, n + 1], return_inverse=True)
+        keys, which = np.unique(places[row, n] << 32 | paths[row, n + 1], return_inverse=True)
         onward: dict[int, Counter[int]] = {}
         weights = np.bincount(which, self._samples.weight[row]).tolist()
         for key, weight in zip(keys.tolist(), weights, strict=True):

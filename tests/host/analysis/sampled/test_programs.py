@@ -199,7 +199,7 @@ def test_side_exits_give_the_odds_of_leaving():
     assert (trace.head, trace.instructions) == (at("next"), 11)
     (side,) = trace.exits
     assert (side.source, side.target) == (at("test"), at("rare"))
-    assert side.share == pytest.approx(0.25, abs=0.03)
+    assert side.share == pytest.approx(0.25, abs=0.02)
 
 
 def test_tasks_and_handlers_stay_apart():

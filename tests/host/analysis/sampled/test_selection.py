@@ -39,8 +39,8 @@ def random_walk(seed, blocks=30, length=3000):
 
 def test_a_diamond_in_a_loop_needs_two_traces():
     walk = ([0, 1, 3] * 3 + [0, 2, 3]) * 50
-    traces = select(walk)
-    assert len(traces) == 2
+    traces = select(walk, most=2)
+    assert sum(map(len, traces)) == 4
     assert sum(patched(traces, walk)) >= len(walk) - 2
 
 
