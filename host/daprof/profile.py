@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Basis = Literal["trace", "table", "samples"]
+GrowthModel = Literal["n", "n log n", "n^1.5", "n^2", "n^3"]
 
 
 @dataclass(kw_only=True)
@@ -38,6 +39,18 @@ class Trips:
 
 
 @dataclass(kw_only=True)
+class Traffic:
+    """A loop's data, inner loops and callees included, and recursion counted once."""
+
+    bytes_read: int  # by every load
+    bytes_written: int
+    # The rest count distinct bytes within each execution, in whole cells.
+    bytes_in: int  # read before they were written, summed over the executions
+    bytes_out: int  # written, summed likewise; dead stack frames of callees are left out
+    working_set: int  # read or written, in the execution that touched most
+
+
+@dataclass(kw_only=True)
 class Summary:
     program: str
     instructions: int | None
@@ -53,6 +66,7 @@ class Summary:
     counters: dict[str, int] | None = None  # the PMU's, by event name
     samples: int | None = None
     sample_event: str | None = None  # sampled paths' shares are of this event
+    cell_bytes: int | None = None  # the unit of `Growth` sizes
 
 
 @dataclass(kw_only=True)
@@ -76,6 +90,7 @@ class Loop:
     error: ErrorBars | None = None
     events: dict[str, int] | None = None  # its own, by event name, as estimated from samples
     trips: list[Trips] | None = None
+    traffic: Traffic | None = None
 
 
 @dataclass(kw_only=True)
@@ -162,8 +177,44 @@ class HotTrace:
 
 
 @dataclass(kw_only=True)
+class Spread:
+    min: int
+    mean: float
+    max: int
+
+
+@dataclass(kw_only=True)
+class GrowthPoint:
+    """The calls that read `size` cells. `min`, `mean` and `max` are their cycles."""
+
+    size: int
+    calls: int
+    min: int
+    mean: float
+    max: int
+    instructions: Spread
+
+
+@dataclass(kw_only=True)
+class Growth:
+    """How a routine's cost, callees included, grows with the cells that a call reads."""
+
+    function: str
+    address: int | None
+    stack: list[str] | None  # outermost first, if the row is for one calling context
+    model: GrowthModel | None
+    exponent: float | None  # of the power law
+    confidence: float | None  # in `model` against the others
+    bounded: bool | None  # whether the worst cost stays within a constant times `model`
+    no_verdict: str | None  # why `model` is None
+    projected: float | None  # cycles of a call at ten times the largest size
+    fit: list[tuple[float, float]]  # size and cycles along the fitted curve; empty with no model
+    points: list[GrowthPoint]  # by size
+
+
+@dataclass(kw_only=True)
 class Profile:
-    """Each list is sorted by time, the most first."""
+    """Each list is sorted by time, the most first; `growth` has the fastest growth first."""
 
     summary: Summary
     loops: list[Loop] | None = None
@@ -174,3 +225,4 @@ class Profile:
     lines: list[Line] | None = None
     blocks: list[Block] | None = None
     edges: list[Edge] | None = None
+    growth: list[Growth] | None = None
