@@ -9,7 +9,7 @@ from tests.support.programs import build_file, build_outside
 from tests.support.sampled import record_program, runs_of, samples_of
 
 PROGRAMS = {
-    "qsort": lambda: build_outside("newlib_qsort"),
+    "qsort": lambda: build_outside("newlib_qsort", thumb=True, optimize="s"),
     "libm": lambda: build_outside("newlib_libm", thumb=True, optimize="s"),
     "virtual": lambda: build_file("shapes.cpp"),
     "recursion": lambda: "interpreter",

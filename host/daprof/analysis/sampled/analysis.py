@@ -32,7 +32,7 @@ from daprof_hdl.steps import STALLS
 UNRESOLVED_NAME = "[unresolved]"
 GOAL = 0.015  # the error bar on a share that the report tells how to reach
 UART_BITS = 10
-LINK_WASTE = 1.5  # samples on a slow link are worth about this much less than their number
+LINK_WASTE = 1.2  # samples on a slow link are worth about this much less than their number
 
 
 class SampledAnalysis:

@@ -10,6 +10,7 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
+from daprof.analysis.frames import local_calls
 from daprof.analysis.sampled.call_graph import CallGraph
 from daprof.analysis.sampled.stack_paths import (
     UNRESOLVED,
@@ -34,20 +35,21 @@ def height_paths(program: Program, samples: Samples) -> Paths:
     entry = (samples.sp + own) >> 2
     known = (own != NONE) & (np.abs(entry - (np.median(entry) if len(at) else 0)) < REACH)
     leaves = column(flow, "function")[at].astype(np.int64)
-    points, index = np.unique(
-        np.stack([leaves, np.where(known & (leaves != NONE), entry, NONE)]),
-        axis=1,
-        return_inverse=True,
-    )
-    usable = np.vstack([points, np.bincount(index)])[:, points[1] != NONE]
+    in_stub = np.isin(at, flow.instructions["target"][local_calls(flow)])
+    columns = [leaves, np.where(known & (leaves != NONE), entry, NONE), in_stub]
+    points, index = np.unique(np.stack(columns), axis=1, return_inverse=True)
+    usable = np.vstack([points[:2], np.bincount(index)])[:, points[1] != NONE]
     tree = _Heights(program, int(np.ptp(usable[1])) if usable.size else 0)
     bases = tree.likeliest_bases(usable)
 
     numbers: dict[Path, int] = {}
     found = []
-    for function, sp in points.T.tolist():
+    for function, sp, stub in points.T.tolist():
         heights = (bases >> (sp - tree.lowest)) if sp != NONE else 0
-        found.append(numbers.setdefault(tree.path(function, heights), len(numbers)))
+        path = tree.path(function, heights)
+        if stub and path[-2:] == (function, function):  # a local call is no recursion
+            path = path[:-1]
+        found.append(numbers.setdefault(path, len(numbers)))
     return Paths(np.array(found, np.int64)[index], list(numbers))
 
 

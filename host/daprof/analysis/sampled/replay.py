@@ -51,10 +51,10 @@ def _follow(
     for run in runs:
         first, count, spent = run["first"], int(run["count"]), int(run["cycles"])
         place = _OUTSIDE if run["flags"] & _ANEW else places[run["context"]]
-        if count and laid[place] != first:
+        if laid[place] != first:
             place = heads[first]
         inside = min(count, left[place])  # less than all only where a trace ends in mid-block
-        part = spent if count and inside == count else spent * inside // max(1, count)
+        part = spent if inside == count else spent * inside // count
         cycles[place] += part
         cycles[_OUTSIDE] += spent - part
         places[run["context"]] = place + inside

@@ -140,7 +140,7 @@ def test_bars_hold_at_115200_baud_and_the_report_says_how_long_to_run():
     for row in profile.functions:
         share = true[row.name].self_cycles / whole if row.name in true else 0
         assert abs(row.self_cycles - share * profile.summary.cycles) <= row.error.self_cycles
-    assert any("at 115,200 baud, run for about 5" in note for note in profile.summary.notes)
+    assert any("at 115,200 baud, run for about 4" in note for note in profile.summary.notes)
 
 
 def test_samples_of_misses_are_not_passed_off_as_cycles():

@@ -88,3 +88,11 @@ def test_replay_goes_on_after_an_interrupt_but_not_after_a_gap():
     replay = Replay([[0, 1, 2]], 8)
     replay.feed(np.array(runs, RUN))
     assert replay.shares().tolist() == [0.5]
+
+
+def test_a_long_stall_belongs_to_the_trace_of_the_instruction_that_waits():
+    runs = np.zeros(4, RUN)
+    runs["first"], runs["count"], runs["cycles"] = [0, 0, 5, 5], [0, 1, 0, 1], [29, 1, 69, 1]
+    replay = Replay([[0, 1]], 8)
+    replay.feed(runs)
+    assert replay.shares().tolist() == [0.3]
