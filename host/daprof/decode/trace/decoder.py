@@ -17,6 +17,7 @@ from daprof.program.elf import Program
 from daprof_hdl import trace
 from daprof_hdl.config import Config
 from daprof_hdl.packets import PacketKind, size_in_bytes
+from daprof_hdl.retire import Kind
 
 _CHUNK_RUNS = 1 << 14
 _START = trace.Start.as_shape()
@@ -61,7 +62,7 @@ class TraceDecoder:
         self._reason: str | None = None  # for the gap that the next sync will end
         self._skipped = (0, 0)  # the instructions and cycles in all gaps so far
         self._ended = False
-        self._misfit = False
+        self._misfit = False  # a packet failed as it would with a wrong ELF
 
     def runs(self, packets: Iterable[Packet]) -> Iterator[Runs]:
         """Chunks of RUN records, which are the caller's to keep."""
@@ -140,7 +141,7 @@ class TraceDecoder:
 
     def _explain(self, status: int, runs: Runs) -> str:
         """Why a packet does not fit the program. Raises if only a wrong program can be why."""
-        self._misfit = True
+        self._misfit |= status != state.ASTRAY or not self._led_by_program(runs)
         name = self._program.name
         if status == state.ASTRAY:
             return f"near {int(self._walk['address']) & ~1:#x}, code ran that {name} does not list"
@@ -150,6 +151,15 @@ class TraceDecoder:
             if len(inside):
                 return f"the code in RAM near {inside[0] & ~1:#x} was not as {name} has it"
         raise self._wrong_program()
+
+    def _led_by_program(self, runs: Runs) -> bool:
+        """Whether the ELF itself says where the last run goes, as into an instruction that is
+        written as data. A wrong ELF goes astray at an address that the trace gives."""
+        if not len(runs):
+            return False
+        pace = self._walk["paces"][len(runs) - 1]
+        direct = self._rows["kind"][runs["first"][-1]] in (Kind.JUMP.value, Kind.CALL.value)
+        return pace == state.NOT_TAKEN or (pace == state.TAKEN and direct)
 
     def _changeable(self) -> Iterator[tuple[int, int]]:
         """Where the program may write code without the hardware marking it as foreign."""

@@ -133,6 +133,18 @@ def test_changed_code_among_variables_is_a_gap():
     assert_stretches(decoded, execution)
 
 
+def test_an_instruction_that_the_elf_lists_as_data_is_a_gap_and_no_wrong_elf():
+    # A load from it makes it data beyond doubt.
+    text = """.global _start
+        _start: ldr r2, 1f
+        1: .word 0xe1a00000
+        mov r0, #0x18; ldr r1, =0x20026; svc 0x123456"""
+    execution = Retired(build_text(text, "S", bare=True))
+    (gap,) = execution.decode().decoder.gaps
+    assert gap.reason == "near 0x8000, code ran that program.elf does not list"
+    assert gap.instructions == len(execution.pcs)
+
+
 def assert_stretches(decoded, execution):
     for start, indices in decoded.stretches():
         assert np.array_equal(indices, execution.indices[start : start + len(indices)])
