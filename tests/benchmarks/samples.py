@@ -6,7 +6,6 @@ Usage: python -m tests.benchmarks.samples [WORD...], where words choose among th
 import io
 import sys
 import time
-from dataclasses import replace
 from functools import partial
 from statistics import mean
 
@@ -25,7 +24,8 @@ from tests.support.programs import OUTSIDE, build_file, build_outside
 from tests.support.sampled import runs_of, samples_of
 
 SAMPLES = 10_000
-SLOW_LINK = ("interpreter", "40"), ("jpeg", "40")
+# A workload, its size and the clock. At the slow clock, the link has as long as the report advises.
+SLOW_LINK = ("interpreter", 40, 50_000_000), ("jpeg", 40, 50_000_000), ("jpeg", 40, 300_000)
 
 # Each program's ELF, and its arguments for another input.
 BUNDLED = {name: (partial(build_workload, name), ["-", "2"]) for name in WORKLOADS}
@@ -61,7 +61,7 @@ def measure(path, other_arguments):
     capture = record(path, collect="samples,timing", period=max(1, cycles // SAMPLES))
     result = score(capture.program, samples_of(capture), runs_of(capture), runs_of(other))
 
-    profile, start = Profile(summary=replace(capture.profile().summary)), time.process_time()
+    profile, start = Profile(summary=capture.profile().summary), time.process_time()
     samples = samples_of(capture)
     SampledAnalysis(capture.program, capture.config, samples).fill(profile)
     HotTraces(capture.program, samples).rows()
@@ -83,11 +83,11 @@ def print_row(name, values):
     print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
-def print_slow_link(name, size):
+def print_slow_link(name, size, clock_hz):
     true = {row.name: row.self_cycles for row in record(name, [size]).profile().functions}
-    profile = record(name, [size], collect="samples", baud=115_200).profile()
+    profile = record(name, [size], collect="samples", baud=115_200, clock_hz=clock_hz).profile()
     held = [abs(f.self_cycles - true[f.name]) <= f.error.self_cycles for f in profile.functions]
-    print(f"\n{name} {size}, {profile.summary.cycles:,} cycles at 115200 baud:")
+    print(f"\n{name} {size}, {profile.summary.cycles:,} cycles at {clock_hz:,} Hz and 115200 baud:")
     print(f"{np.sum(held)} of {len(held)} functions within their bars.", *profile.summary.notes)
 
 
@@ -96,8 +96,8 @@ def main(words):
         if chosen := {n: p for n, p in programs.items() if not words or any(w in n for w in words)}:
             print_table(title, chosen)
     if not words:
-        for name, size in SLOW_LINK:
-            print_slow_link(name, size)
+        for case in SLOW_LINK:
+            print_slow_link(*case)
         print(f"\n{ecp5_use(Sampler(PRESETS['default']))}")
 
 

@@ -26,7 +26,7 @@ def test_targets_hold(name):
     result = score(capture.program, samples_of(capture), runs_of(capture))
     assert result.share_error < 0.015
     assert result.stack_paths.right >= 0.995
-    assert result.height_paths.wrong < 0.005
+    assert result.height_paths.wrong < 0.01  # start-up and exit can pass for calls from main
     assert result.coverage[10] <= result.coverage[20] <= result.coverage[50] <= 1
     assert result.coverage[50] > 0.6  # runs this short are largely cold code
     assert result.trace_instructions[50] <= 50 * 128

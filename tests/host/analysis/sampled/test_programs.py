@@ -1,5 +1,6 @@
 """Samples of real programs on the simulated system."""
 
+import re
 import subprocess
 import sys
 from dataclasses import asdict, replace
@@ -140,7 +141,8 @@ def test_bars_hold_at_115200_baud_and_the_report_says_how_long_to_run():
     for row in profile.functions:
         share = true[row.name].self_cycles / whole if row.name in true else 0
         assert abs(row.self_cycles - share * profile.summary.cycles) <= row.error.self_cycles
-    assert any("at 115,200 baud, run for about 4" in note for note in profile.summary.notes)
+    advice = re.search(r"at 115,200 baud, run for about (\d+) s", " ".join(profile.summary.notes))
+    assert 35 < int(advice[1]) < 60  # 4,268 samples of 95 bytes take 35 s
 
 
 def test_samples_of_misses_are_not_passed_off_as_cycles():
