@@ -142,6 +142,39 @@ class Line:
 
 
 @dataclass(kw_only=True)
+class Instruction:
+    """With no address, all code that is not the ELF's. Samples give estimates."""
+
+    address: int | None
+    function: str
+    executions: int | None
+    cycles: int | None  # `executions` plus `stalls`
+    stalls: dict[str, int] | None  # cycles by cause, where there are any
+    basis: Basis
+    events: int | None = None  # the sampled event's count, if that event is not cycles
+
+
+@dataclass(kw_only=True)
+class CallSite:
+    """What `callee` cost, with its own callees, in the frames that one instruction pushed.
+
+    Recursion counts at the outermost call, so the rows of a callee that are no `tail` sum to its
+    `cycles`. A `tail` row tells again, at the jump, what is already counted at the frame's call.
+    """
+
+    address: int | None  # None at the root of a task or handler, and where the caller is unknown
+    caller: str | None
+    callee: str
+    callee_address: int | None
+    calls: int | None
+    instructions: int | None
+    cycles: int | None
+    tail: bool
+    basis: Basis
+    events: int | None = None  # as in `Instruction`
+
+
+@dataclass(kw_only=True)
 class Block:
     address: int
     instructions: int  # its length
@@ -223,6 +256,8 @@ class Profile:
     contexts: list[Context] | None = None
     traces: list[HotTrace] | None = None
     lines: list[Line] | None = None
+    instructions: list[Instruction] | None = None
+    calls: list[CallSite] | None = None
     blocks: list[Block] | None = None
     edges: list[Edge] | None = None
     growth: list[Growth] | None = None

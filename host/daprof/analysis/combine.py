@@ -4,6 +4,7 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, NamedTuple
 
 from daprof.analysis.sampled.analysis import SampledAnalysis
+from daprof.analysis.sampled.code import fill_code
 from daprof.analysis.sampled.hot_traces import HotTraces
 from daprof.analysis.survey import Survey
 from daprof.analysis.table_loops import table_loops
@@ -48,6 +49,8 @@ def build_profile(capture: "Capture", request: Request) -> Profile:
     whole = "trace" in wanted and _follow_trace(capture, parts["trace"], request.detail, replay)
     if sampled and "samples" in wanted and not whole:
         sampled.fill(parts["samples"], baud=settings.baud, clock_hz=settings.clock_hz)
+        if request.detail and len(samples):
+            fill_code(parts["samples"], program.flow, samples)
     if hot:
         parts["samples"].traces = hot.rows(replay if whole else None)
 

@@ -15,6 +15,11 @@ def function_names(flow: Flow) -> list[str]:
     return [function.name for function in flow.symbols.functions] + [UNKNOWN_NAME]
 
 
+def is_runtime(name: str) -> bool:
+    """Whether a name is reserved for the compiler's routines: division, soft float, veneers."""
+    return name.startswith("__")
+
+
 def local_calls(flow: Flow) -> NDArray[np.bool_]:
     """For each instruction, whether it is a direct call to no function's entry: to a stub, or to a
     subroutine such as soft float has. While the frame that it pushes runs the caller's own

@@ -38,7 +38,7 @@ class ExactAnalysis:
 
     def fill(self, profile: Profile, costs: InstructionCosts | None, detail: bool) -> None:
         """End what is still open, and set the profile's loops, functions, paths, contexts and
-        top-down; with `detail`, also its lines, blocks and edges."""
+        top-down; with `detail`, also its lines, instructions, calls, blocks and edges."""
         self._follow(self._held, len(self._held))
         self._held = self._held[:0]
         kernel.finish(self._state)
@@ -57,6 +57,7 @@ class ExactAnalysis:
         if detail:
             profile.lines, profile.blocks = totals.lines(), totals.blocks()
             profile.edges = totals.edges()
+            profile.instructions, profile.calls = totals.instructions(), totals.calls()
 
     def _follow(self, runs: NDArray[np.void], end: int) -> None:
         done = 0

@@ -11,6 +11,7 @@ from numba import njit
 
 from daprof.analysis.exact.state import (
     BUCKET_BITS,
+    CALLS,
     EDGES,
     EXACT_TRIPS,
     FIRST_HANDLER,
@@ -19,6 +20,7 @@ from daprof.analysis.exact.state import (
     MAX_PATH_DEPTH,
     MAX_PATHS,
     NODES,
+    TAIL,
     UNKNOWN_OWNER,
     UNPLACED,
     Records,
@@ -52,6 +54,7 @@ def follow(s: State, runs: Records, end: int, margin: int) -> int:
             context["top"] + margin >= s.executions.shape[1]
             or s.tables[NODES]["used"] + margin >= len(s.nodes)
             or s.tables[EDGES]["used"] + margin >= len(s.edges)
+            or s.tables[CALLS]["used"] + margin >= len(s.calls)
         ):
             return index
         if flags & (FRESH | RESTART) or context["depth"] < 0:
@@ -67,6 +70,9 @@ def follow(s: State, runs: Records, end: int, margin: int) -> int:
             _return(s, c)
         if flags & (CALL | RESTORED):
             _call(s, c, site)
+            if run["first"] != UNKNOWN:
+                last = run["first"] + max(0, np.int64(run["count"]) - 1)
+                s.frames[c, context["depth"]]["site"] = last
             context["resumed"] = flags & RESTORED != 0
     return end
 
@@ -250,6 +256,7 @@ def _push_frame(s: State, c: int, caller: int, local: bool) -> None:
     context["top"] += 1
     frame, bottom = s.frames[c, context["depth"]], s.executions[c, context["top"]]
     frame["function"], frame["caller"], frame["local"] = UNPLACED, caller, local
+    frame["site"] = frame["jump"] = NONE
     bottom["loop"], bottom["end"] = NONE, EVERY_LOOP
 
 
@@ -274,7 +281,10 @@ def _enter_function(s: State, c: int, site: np.void, executed: bool) -> None:
     _replace_function(s, c, function)
     if executed and (called or site["entry"]):
         s.functions[function]["calls"] += 1
-        s.nodes[s.frames[c, depth]["node"]]["count"] += 1
+        frame = s.frames[c, depth]
+        s.nodes[frame["node"]]["count"] += 1
+        s.calls[frame["by_site"]]["count"] += 1
+        s.calls[frame["by_jump"]]["count"] += 1
 
 
 @_part
@@ -289,9 +299,17 @@ def _replace_function(s: State, c: int, function: int) -> None:
     if not node:
         frame["caller"] = _pair(s.nodes, table, context["owner"], FOLDED, True)
         node = _pair(s.nodes, table, frame["caller"], function, True)
+    if frame["function"] != UNPLACED and (
+        frame["jump"] == NONE or not s.functions[frame["function"]]["runtime"]
+    ):
+        frame["jump"] = context["previous"]
     frame["function"], frame["node"] = function, node
+    frame["by_site"] = _pair(s.calls, s.tables[CALLS], frame["site"], function, True)
+    frame["by_jump"] = 0
+    if frame["jump"] != NONE:
+        frame["by_jump"] = _pair(s.calls, s.tables[CALLS], TAIL - frame["jump"], function, True)
     if not s.open_functions[c, function]:
-        s.functions[function]["cycles"] -= context["cycles"]
+        _read_clocks(s, c, -1)
     s.open_functions[c, function] += 1
 
 
@@ -302,7 +320,18 @@ def _leave_function(s: State, c: int) -> None:
     if function != UNPLACED:
         s.open_functions[c, function] -= 1
         if not s.open_functions[c, function]:
-            s.functions[function]["cycles"] += context["cycles"]
+            _read_clocks(s, c, 1)
+
+
+@_part
+def _read_clocks(s: State, c: int, sign: int) -> None:
+    """For the innermost frame's function, as it first opens (-1) or last closes (1)."""
+    context = s.contexts[c]
+    frame = s.frames[c, context["depth"]]
+    s.functions[frame["function"]]["cycles"] += sign * context["cycles"]
+    for row in (frame["by_site"], frame["by_jump"]):
+        s.calls[row]["cycles"] += sign * context["cycles"]
+        s.calls[row]["instructions"] += sign * context["instructions"]
 
 
 @_part

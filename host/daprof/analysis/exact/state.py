@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from daprof.analysis.frames import local_calls
+from daprof.analysis.frames import function_names, is_runtime, local_calls
 from daprof.analysis.loop_rows import loop_ends
 from daprof.program.flow import Flow
 from daprof.program.tables import NONE
@@ -59,6 +59,10 @@ FRAME = _record(
     node=np.int32,  # of the calling-context tree
     caller=np.int32,  # the node under which its functions go
     local=np.bool_,  # pushed by one of `local_calls`
+    site=np.int32,  # the instruction that pushed it, or NONE
+    jump=np.int32,  # the last tail call in it, but for those among runtime routines; or NONE
+    by_site=np.int32,  # its function's rows in `calls`; 0 for none
+    by_jump=np.int32,
 )
 EXECUTION = _record(
     loop=np.int32,  # NONE at the bottom of each frame's executions
@@ -75,7 +79,7 @@ LOOP_TOTAL = _record(
     unknown=np.bool_,  # unknown code ran in its frame while it was open
 )
 TRIP_BIN = _record(executions=np.int64, least=np.int64, most=np.int64)
-FUNCTION_TOTAL = _record(calls=np.int64, cycles=np.int64)
+FUNCTION_TOTAL = _record(calls=np.int64, cycles=np.int64, runtime=np.bool_)
 OWNER = _record(
     function=np.int32,  # at which a handler is entered
     entries=np.int64,
@@ -83,10 +87,19 @@ OWNER = _record(
     cycles=np.int64,
 )
 # An entry of a hash table. A node of the calling-context tree is (parent, function), with its calls
-# and own cycles; an edge is (source, target), with its count.
-PAIR = _record(left=np.int32, right=np.int32, next=np.int32, count=np.int64, cycles=np.int64)
+# and own cycles; an edge is (source, target), with its count. A call is (site, function) or
+# (TAIL - jump, function), with its count and inclusive costs.
+PAIR = _record(
+    left=np.int32,
+    right=np.int32,
+    next=np.int32,
+    count=np.int64,
+    cycles=np.int64,
+    instructions=np.int64,
+)
+TAIL = -2
 TABLE = np.dtype([("used", np.int32), ("buckets", np.int32, (1 << BUCKET_BITS,))])
-NODES, EDGES = 0, 1
+NODES, EDGES, CALLS = 0, 1, 2
 TOTAL = _record(
     task_contexts=np.int32,
     tasks=np.int32,
@@ -115,6 +128,7 @@ class State(NamedTuple):
     tables: Records
     nodes: Records
     edges: Records
+    calls: Records
 
 
 def start(flow: Flow, tasks: int, contexts: int) -> State:
@@ -132,16 +146,18 @@ def start(flow: Flow, tasks: int, contexts: int) -> State:
         open_loops=np.zeros((contexts, loops), np.int32),
         open_functions=np.zeros((contexts, functions), np.int32),
         owners=np.zeros(UNKNOWN_OWNER + 1, OWNER),
-        tables=np.zeros(2, TABLE),
+        tables=np.zeros(3, TABLE),
         nodes=np.zeros(2 * UNKNOWN_OWNER, PAIR),
         edges=np.zeros(1024, PAIR),
+        calls=np.zeros(1024, PAIR),
     )
     state.total["task_contexts"], state.total["task"] = tasks, NONE
     for field in ("depth", "top", "owner"):
         state.contexts[field] = NONE
     state.loops["parent"][:-1], state.loops["end"][:-1] = flow.loops["parent"], loop_ends(flow)
     state.owners["function"] = UNPLACED
-    state.tables["used"] = UNKNOWN_OWNER, 1  # row 0 is never in a bucket, so 0 ends a chain
+    state.functions["runtime"] = [is_runtime(name) for name in function_names(flow)]
+    state.tables["used"] = UNKNOWN_OWNER, 1, 1  # row 0 is never in a bucket, so 0 ends a chain
     return state
 
 
@@ -164,6 +180,7 @@ def with_room(state: State, margin: int) -> State:
         executions=grown(state.executions, tops),
         nodes=grown(state.nodes, [pairs[NODES]]),
         edges=grown(state.edges, [pairs[EDGES]]),
+        calls=grown(state.calls, [pairs[CALLS]]),
     )
 
 

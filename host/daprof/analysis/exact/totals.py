@@ -1,4 +1,4 @@
-"""The rows for loops, functions, lines, blocks and edges."""
+"""The rows for loops, functions, lines, instructions, calls, blocks and edges."""
 
 from collections import Counter
 from dataclasses import replace
@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from daprof.analysis.exact.state import EDGES, UNKNOWN_OWNER, State
+from daprof.analysis.code_rows import CodeRows
+from daprof.analysis.exact.state import CALLS, EDGES, TAIL, UNKNOWN_OWNER, State
 from daprof.analysis.frames import UNKNOWN_NAME, function_names
 from daprof.analysis.loop_rows import loop_row
 from daprof.analysis.topdown import topdown
 from daprof.decode.path import InstructionCosts
-from daprof.profile import Block, Edge, Function, Line, Loop, TopDown, Trips
+from daprof.profile import Block, CallSite, Edge, Function, Instruction, Line, Loop, TopDown, Trips
 from daprof.program.elf import Program
 from daprof.program.tables import NONE
 
@@ -106,6 +107,27 @@ class Totals:
                 cycles=None if self._stalls is None else total,
             )
             for (file, line, function, inlined), total in cycles.most_common()
+        ]
+
+    def instructions(self) -> list[Instruction]:
+        return CodeRows(self._flow, "trace").instructions(self._counts, self._stalls)
+
+    def calls(self) -> list[CallSite]:
+        rows, ways = CodeRows(self._flow, "trace"), self._flow.calls
+        jumps = set(ways["site"][ways["tail"]].tolist())
+        calls = self._state.calls[1 : self._state.tables["used"][CALLS]]
+        calls = calls[np.argsort(-calls["cycles"], kind="stable")]
+        return [
+            rows.call(
+                site if site > TAIL else TAIL - site,
+                callee,
+                calls=count,
+                instructions=instructions,
+                cycles=self._cycles(cycles),
+                tail=site <= TAIL,
+            )
+            for site, callee, _, count, cycles, instructions in calls.tolist()
+            if (count or cycles) and (site > TAIL or TAIL - site in jumps)
         ]
 
     def blocks(self) -> list[Block]:
