@@ -45,6 +45,8 @@ def load_soc(instruction_cache: int, data_cache: int) -> CDLL:
         parameters=(instruction_cache, data_cache),
         sources=sorted(sources),
         harness=Path(__file__).with_name("soc_harness.cpp"),
+        # Verilator's data-flow pass hoists the decoder's branches out of their conditions.
+        flags=("-fno-dfg",),
     )
     for name, (result, arguments) in _PROTOTYPES.items():
         function = getattr(model, name)

@@ -17,6 +17,16 @@ FAST_RAM = Region(0, RAM_SIZE, wait_states=0)
 HALT = "svc 0x123456"
 TIMER = 0xF000_0000
 
+# Fibonacci numbers at 0x400, by recursion. Code and data both collide in caches of 64 bytes.
+FIBONACCI = """
+    mov sp, #0x800; mov r5, #0x400; mov r6, #0
+    1: mov r0, r6; blx fibonacci; str r0, [r5], #4; add r6, #1; cmp r6, #{count}; bne 1b
+    svc 0x123456
+    .org 128; .thumb; .thumb_func
+    fibonacci: push {{r4, lr}}; subs r4, r0, #2; bmi 2f; subs r0, #1; bl fibonacci
+    push {{r0}}; movs r0, r4; bl fibonacci; pop {{r4}}; adds r0, r4; 2: pop {{r4, pc}}
+"""
+
 
 @dataclass(frozen=True)
 class Image:

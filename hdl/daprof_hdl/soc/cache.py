@@ -55,7 +55,7 @@ class Cache(wiring.Component):
 
         tag = data.StructLayout({"upper": 32 - bits, "valid": 1, "writable": 1})
         m.submodules.tags = tags = _ram(tag, (1 << bits) // LINE_BYTES)
-        m.submodules.words = words = _ram(32, (1 << bits) // 4)
+        m.submodules.words = words = _ram(32, (1 << bits) // 4, transparent=not self._read_only)
         tag_write, word_write = tags.write_port(), words.write_port(granularity=8)
         tag_read = tags.read_port()
         word_read = words.read_port(transparent_for=[] if self._read_only else [word_write])
@@ -139,9 +139,10 @@ class Cache(wiring.Component):
             m.d.sync += [line.eq(line + 1), invalidate.busy.eq(whole & ~line.all())]
 
 
-def _ram(shape: object, depth: int) -> Memory:
-    # Only a load right after a store uses a word that is being written, and its port says so.
-    return Memory(shape=shape, depth=depth, init=[], attrs={"no_rw_check": 1})
+def _ram(shape: object, depth: int, *, transparent: bool = False) -> Memory:
+    # Only a load right after a store uses a word that is being written.
+    attributes = {} if transparent else {"no_rw_check": 1}
+    return Memory(shape=shape, depth=depth, init=[], attrs=attributes)
 
 
 def _lanes(size: Value, address: Value) -> Value:

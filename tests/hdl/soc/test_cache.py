@@ -6,7 +6,7 @@ from daprof_hdl.retire import Access, Cause
 from daprof_hdl.soc.cache import Cache
 from daprof_sim.records import column
 from daprof_sim.soc import Region
-from tests.support.bare_metal import FAST_RAM, HALT, run
+from tests.support.bare_metal import FAST_RAM, HALT, TIMER, run
 
 DATA = 0x4000_0000
 
@@ -62,6 +62,17 @@ def test_stores_wait_only_when_the_write_buffer_is_full():
         return stalls(run(code, regions=[Region(0, 0x2000, wait_states=20)])[1], Cause.DATA)
 
     assert waits(2) == waits(8) < waits(10)
+
+
+def test_a_device_access_does_not_overtake_a_buffered_store():
+    # Both queue up behind the fetch of the next line.
+    _, cycles, _ = run(
+        f"mov r1, #{DATA}; ldr r0, [r1]; mov r2, #{TIMER}; b 1f\n"
+        f".org 56; 1: str r0, [r1]; ldr r0, [r2]; {HALT}",
+        regions=[FAST_RAM, Region(DATA, 64, wait_states=100)],
+    )
+    store, device = np.flatnonzero(column(cycles, "access"))[-2:]
+    assert device - store > 100
 
 
 @pytest.mark.parametrize("size", [0, 32, 1000])

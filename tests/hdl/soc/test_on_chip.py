@@ -7,21 +7,12 @@ from daprof_hdl.soc.debug_registers import Reason
 from daprof_hdl.soc.on_chip import OnChipSystem
 from daprof_sim.soc import Region
 from tests.models.arm_lockstep import reference_steps
-from tests.support.bare_metal import HALT, assemble, boot
+from tests.support.bare_metal import FIBONACCI, assemble, boot
 from tests.support.cocotb_bench import run_bench
-
-# Fibonacci numbers at 0x400, by recursion. Code and data both collide in caches of 64 bytes.
-PROGRAM = f"""
-    mov sp, #0x800; mov r5, #0x400; mov r6, #0
-    1: mov r0, r6; blx fibonacci; str r0, [r5], #4; add r6, #1; cmp r6, #COUNT; bne 1b; {HALT}
-    .org 128; .thumb; .thumb_func
-    fibonacci: push {{r4, lr}}; subs r4, r0, #2; bmi 2f; subs r0, #1; bl fibonacci
-    push {{r0}}; movs r0, r4; bl fibonacci; pop {{r4}}; adds r0, r4; 2: pop {{r4, pc}}
-"""
 
 
 def test_small_caches_on_icarus(tmp_path):
-    image = assemble(PROGRAM.replace("COUNT", "8"))
+    image = assemble(FIBONACCI.format(count=8))
     design = OnChipSystem(image.data, entry=0, instruction_cache=64, data_cache=64)
     expected = {
         "PCS": " ".join(str(step.pc) for step in reference_steps(image)),
@@ -31,7 +22,7 @@ def test_small_caches_on_icarus(tmp_path):
 
 
 def test_its_cycles_are_those_of_a_region_with_one_wait_state():
-    image = assemble(PROGRAM.replace("COUNT", "4"))
+    image = assemble(FIBONACCI.format(count=4))
     expected, _ = boot(image, [Region(0, 4096, 1, 1)]).run(10_000)
     design, found = OnChipSystem(image.data, entry=0), []
 

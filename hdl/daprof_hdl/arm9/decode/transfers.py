@@ -4,7 +4,7 @@ from amaranth import Cat, Mux, Signal, Value, signed
 
 from ...retire import Access
 from ..isa import PC, Opcode, Size
-from ..stages import Addressing, Jump
+from ..stages import NO_REGISTER, Addressing, Jump
 from .arithmetic import shifted_register
 from .micro_op import MicroOp
 
@@ -109,8 +109,10 @@ def block(op: MicroOp, remaining: Value, final: Value) -> None:
     op.constant(words.shift_left(2))
     op.transfer(size=Size.WORD, aligned=1)
     op.planned(more=first | ~final, user_bank=caret & ~(load & listed[PC]))
-    with m.If(~(first & final)):
-        _move(op, load, register)
+    _move(op, load, register)
+    with m.If(first & final):
+        op.transfer(access=Access.NONE)
+        op.planned(late=NO_REGISTER)
 
     with m.If(first):
         op.read(a=rn)
