@@ -46,7 +46,7 @@ class Traffic:
     bytes_written: int
     # The rest count distinct bytes within each execution, in whole cells.
     bytes_in: int  # read before they were written, summed over the executions
-    bytes_out: int  # written, summed likewise; dead stack frames of callees are left out
+    bytes_out: int  # written, summed likewise
     working_set: int  # read or written, in the execution that touched most
 
 

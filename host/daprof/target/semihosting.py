@@ -52,7 +52,10 @@ def command_line(program: Program, arguments: Sequence[str]) -> bytes:
 
 
 class Semihosting:
-    """Answers one program's calls. `exit_status` is None until it has exited."""
+    """Answers one program's calls. `exit_status` is None until it has exited.
+
+    `on_write` hears the cycle, address and size of each write to the program's memory.
+    """
 
     def __init__(
         self,
@@ -64,6 +67,7 @@ class Semihosting:
         stdin: BinaryIO,
         stdout: BinaryIO,
         stderr: BinaryIO,
+        on_write: Callable[[int, int, int], None] | None = None,
     ) -> None:
         self.exit_status: int | None = None
         self.exit_reason = APPLICATION_EXIT
@@ -73,6 +77,7 @@ class Semihosting:
         self._clock_hz = clock_hz
         self._console = (stdin, stdout, stderr)
         self._open_files: dict[int, BinaryIO] = {}
+        self._on_write = on_write
         self._errno = 0
         self._cycles = 0
         # Each takes the call, and returns the value for r0, or None to leave r0 alone.
@@ -133,6 +138,11 @@ class Semihosting:
     def close(self) -> None:
         while self._open_files:
             self._release(next(iter(self._open_files)))
+
+    def _store(self, call: "_Call", address: int, data: bytes) -> None:
+        call.core.write(address, data)
+        if self._on_write:
+            self._on_write(self._cycles, address, len(data))
 
     def _fail(self, error: OSError) -> int:
         # C libraries agree on the numbers up to ERANGE. Python gives none for a wrong file mode.
@@ -199,7 +209,7 @@ class Semihosting:
             self._fail(error)
             return length
         if data:
-            call.core.write(address, data)
+            self._store(call, address, data)
         return length - len(data)
 
     def _seek(self, call: "_Call") -> int:
@@ -225,7 +235,7 @@ class Semihosting:
         name = f"daprof-{identifier & 0xFF:02x}.tmp\0".encode()
         if len(name) > size:
             return -1
-        call.core.write(address, name)
+        self._store(call, address, name)
         return 0
 
     def _remove(self, call: "_Call") -> int:
@@ -248,15 +258,15 @@ class Semihosting:
                 f"The command line takes {length + 1} bytes, and the program's start-up code has "
                 f"room for {size}. Shorten the arguments."
             )
-        call.core.write(address, self._command_line + b"\0")
-        call.core.write(call.parameter + 4, struct.pack("<I", length))
+        self._store(call, address, self._command_line + b"\0")
+        self._store(call, call.parameter + 4, struct.pack("<I", length))
         return 0
 
     def _heap_info(self, call: "_Call") -> None:
-        call.core.write(call.words(1)[0], struct.pack("<4I", *astuple(self._free_memory)))
+        self._store(call, call.words(1)[0], struct.pack("<4I", *astuple(self._free_memory)))
 
     def _elapsed(self, call: "_Call") -> int:
-        call.core.write(call.parameter, struct.pack("<Q", self._cycles))
+        self._store(call, call.parameter, struct.pack("<Q", self._cycles))
         return 0
 
     def _exit(self, reason: int, status: int) -> None:
