@@ -21,16 +21,21 @@ def gather_sources(program: Program, profile: Profile) -> dict[str, str]:
     seen += [loop.header for loop in profile.loops or ()]
     rows = program.flow.instructions
     pcs = rows["pc"][np.isin(rows["function"], program.symbols.indices(seen))]
-    sources = {}
-    for name in program.lines.source_files(pcs):
-        try:
-            path = Path(name).resolve()
-            if (
-                path.suffix.lower() in _SUFFIXES
-                and path.is_file()
-                and path.stat().st_size < _LARGEST
-            ):
-                sources[name] = path.read_text("utf-8-sig", errors="replace")
-        except OSError:
-            continue
-    return sources
+    texts = {name: read_source(Path(name)) for name in program.lines.source_files(pcs)}
+    return {name: text for name, text in texts.items() if text is not None}
+
+
+def read_source(path: Path, within: Path | None = None) -> str | None:
+    """None unless the path, with its links followed, is a source file `within` that folder."""
+    try:
+        path = path.resolve()
+        if (
+            (within is None or path.is_relative_to(within.resolve()))
+            and path.suffix.lower() in _SUFFIXES
+            and path.is_file()
+            and path.stat().st_size < _LARGEST
+        ):
+            return path.read_text("utf-8-sig", errors="replace")
+    except (OSError, RuntimeError):  # the latter for a loop of links
+        pass
+    return None

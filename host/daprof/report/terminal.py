@@ -11,7 +11,7 @@ INSTRUMENTS: dict[Basis, str] = {
     "table": "DAProf's table",
     "samples": "samples",
 }
-_ENDINGS = {"until": "reached --until", "stuck": "ended in a branch to itself or an endless wait"}
+ENDINGS = {"until": "reached --until", "stuck": "ended in a branch to itself or an endless wait"}
 _TOPDOWN = ("retiring", "bad speculation", "frontend", "backend")
 
 
@@ -47,8 +47,8 @@ def _summary(summary: Summary) -> list[str]:
         facts.append(f"{summary.instructions:,} instructions")
     if summary.exit_status is not None:
         facts.append(f"exit status {summary.exit_status}")
-    elif summary.ending in _ENDINGS:
-        facts.append(_ENDINGS[summary.ending])
+    elif summary.ending in ENDINGS:
+        facts.append(ENDINGS[summary.ending])
     lines = paragraph(f"{summary.program}: {', '.join(facts) or 'totals unavailable'}")
     if summary.topdown:
         shares = zip(_shares(summary.topdown), _TOPDOWN, strict=True)
@@ -64,13 +64,13 @@ def _title(name: str, shown: int, rows: int, basis: Basis) -> str:
     return f"{name} ({'' if shown >= rows else f'{shown} of '}{rows:,}), from {INSTRUMENTS[basis]}"
 
 
-def _share(row: Loop | Function, name: str, summary: Summary) -> str:
+def share_of_run(row: Loop | Function, name: str, summary: Summary) -> str:
     error = getattr(row.error, name, None)
     bar = f" ±{100 * error / summary.cycles:.1f}" if error is not None and summary.cycles else ""
     return percent(getattr(row, name), summary.cycles) + bar
 
 
-def _nested(loops: list[Loop], top: int) -> Iterator[tuple[int, Loop]]:
+def nested(loops: list[Loop], top: int) -> Iterator[tuple[int, Loop]]:
     """The hottest loops and those around them, each after its parent, with its depth."""
     by_header = {loop.header: loop for loop in loops}
     shown = set()
@@ -96,7 +96,7 @@ def _loops(profile: Profile, top: int) -> list[str]:
         return [] if loops is None else ["No loop was seen to run."]
     timed = any(loop.cycles is not None for loop in loops)
     rows, reasons = [], []
-    for depth, loop in _nested(loops, top):
+    for depth, loop in nested(loops, top):
         labels = ["polling"] * loop.polling + ["irreducible"] * loop.irreducible
         if loop.inexact:
             reasons += [loop.inexact] * (loop.inexact not in reasons)
@@ -105,10 +105,10 @@ def _loops(profile: Profile, top: int) -> list[str]:
             labels.append(f"*{reasons.index(loop.inexact) + 1}{bound if tight else ''}")
         rows.append(
             (
-                _share(loop, "cycles", summary)
+                share_of_run(loop, "cycles", summary)
                 if timed
                 else percent(loop.instructions, summary.instructions),
-                _share(loop, "self_cycles", summary),
+                share_of_run(loop, "self_cycles", summary),
                 count(loop.executions),
                 per_execution(loop),
                 " " * depth + (loop.function or "[unknown]") + "".join(f" [{x}]" for x in labels),
@@ -137,7 +137,7 @@ def _functions(profile: Profile, top: int) -> list[str]:
         header = ("self", "cycles", "calls", "retire", "spec.", "front", "back", "function")
         rows = [
             (
-                *(_share(f, name, summary) for name in ("self_cycles", "cycles")),
+                *(share_of_run(f, name, summary) for name in ("self_cycles", "cycles")),
                 count(f.calls),
                 *([f"{s:.0%}" for s in _shares(f.topdown)] if f.topdown else [UNAVAILABLE] * 4),
                 f.name,
