@@ -16,7 +16,7 @@ class Config:
     window: bool = True
 
     # Shared by all instruments.
-    counter_bits: int = 48  # recording stops when the count of cycles reaches the top bit
+    counter_bits: int = 44  # recording stops when the count of cycles reaches the top bit
     stall_bits: int = 10  # a longer step is split into pieces
     queue_depth: int = 512
     tasks: int = 13
@@ -88,8 +88,7 @@ PRESETS = {
         level_bits=3,
         span_bits=9,
         loop_depth=8,
-        table_sets=4,
-        table_ways=8,
+        table_sets=8,
         spill_depth=1,
         self_cycles=False,
     ),

@@ -210,6 +210,6 @@ class Window:
         holds = self.inside and self.chosen
         if self.frame and setup.stop is None and place["context"] == self.frame[0]:
             resumes = step["taken"] and step["kind"] == Kind.RESUME
-            if place["floor"] < self.frame[1] or (resumes and place["depth"] == self.frame[1]):
+            if place["floor"] < self.frame[1] or (resumes and place["floor"] == self.frame[1]):
                 self.inside = False
         return holds

@@ -1,6 +1,6 @@
 """Tells the program's own code from any other."""
 
-from amaranth import Cat, Module
+from amaranth import Cat, Const, Module, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -31,16 +31,26 @@ class CodeGuard(wiring.Component):
             (getattr(self, f"code_start_{n}"), getattr(self, f"code_end_{n}")[2:])
             for n in range(CODE_RANGES)
         ]
-        inside = Cat((start.word <= running) & (running < end) for start, end in ranges)
-        written = (self.written_first <= running) & (running <= self.written_last)
-        m.d.comb += self.foreign.eq(~inside.any() | written)
 
-        hits = Cat(
-            start.constant & (start.word <= stored) & (stored < end) for start, end in ranges
-        )
+        def within(word: Value, start: CodeStart, end: Value) -> Value:
+            return ~_below(word, start.word) & _below(word, end)
+
+        def beside_written(word: Value) -> tuple[Value, Value]:
+            return _below(word, self.written_first), ~_below(word, self.written_last, or_equal=1)
+
+        inside = Cat(within(running, *each) for each in ranges)
+        m.d.comb += self.foreign.eq(~inside.any() | ~Cat(beside_written(running)).any())
+
+        hits = Cat(start.constant & within(stored, start, end) for start, end in ranges)
         with m.If(retire.active & (retire.access == Access.WRITE) & hits.any()):
-            with m.If(stored < self.written_first):
+            before, after = beside_written(stored)
+            with m.If(before):
                 m.d.sync += self.written_first.eq(stored)
-            with m.If(stored > self.written_last):
+            with m.If(after):
                 m.d.sync += self.written_last.eq(stored)
         return m
+
+
+def _below(word: Value, limit: Value, or_equal: int = 0) -> Value:
+    """As a carry, so that all comparisons of one word share its inverters."""
+    return (Cat(Const(or_equal, 1), limit) + Cat(Const(1, 1), ~word))[-1]

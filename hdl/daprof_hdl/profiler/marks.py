@@ -1,6 +1,6 @@
 """Looks up each pc in the loop map."""
 
-from amaranth import Module, Mux, Signal
+from amaranth import Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 from ..config import MAP_BANKS, Config
 from ..loop_map import index_of, slot_layout, tag_of
 from ..steps import mark_layout
+from .one_hot import select
 
 
 class Marks(wiring.Component):
@@ -31,7 +32,7 @@ class Marks(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config = self._config
-        marks, slots = 0, 0
+        hits, marks, slots = [], [], []
         for bank in range(MAP_BANKS):
             memory = Memory(
                 shape=slot_layout(config), depth=config.map_slots, init=[], attrs={"no_rw_check": 1}
@@ -49,7 +50,8 @@ class Marks(wiring.Component):
                 read.en.eq(self.moves),
                 hit.eq((read.data.tag == tag_of(config, self.pc)) & read.data.mark.rank.any()),
             ]
-            marks |= Mux(hit, read.data.mark, 0)
-            slots |= Mux(hit, bank * config.map_slots | index, 0)
-        m.d.comb += [self.mark.eq(marks), self.slot.eq(slots)]
+            hits.append(hit)
+            marks.append(read.data.mark)
+            slots.append(bank * config.map_slots | index)
+        m.d.comb += [self.mark.eq(select(hits, marks)), self.slot.eq(select(hits, slots))]
         return m

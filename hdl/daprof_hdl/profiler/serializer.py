@@ -1,10 +1,11 @@
 """Sends records as the payloads of packets."""
 
-from amaranth import Array, Module, Signal
+from amaranth import Module, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..packets import Octet, PacketKind, size_in_bytes
+from .one_hot import select
 
 
 def part_layout(layout: data.Layout) -> data.StructLayout:
@@ -27,18 +28,16 @@ class Serializer(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        index = Signal(range(self._size))
-        ends = index == self._size - 1
+        turn = Signal(self._size, init=1)  # one-hot, which makes the smallest multiplexer
+        ends = turn[-1]
         bits, octet = self.parts.payload.part.as_value(), self.octets.payload
         m.d.comb += [
-            octet.byte.eq(Array(bits[at : at + 8] for at in range(0, len(bits), 8))[index]),
+            octet.byte.eq(select(turn, [bits[at : at + 8] for at in range(0, len(bits), 8)])),
             octet.last.eq(ends & self.parts.payload.last),
             octet.kind.eq(self._kind),
             self.octets.valid.eq(self.parts.valid),
             self.parts.ready.eq(self.octets.ready & ends),
         ]
         with m.If(self.octets.valid & self.octets.ready):
-            m.d.sync += index.eq(index + 1)
-            with m.If(ends):
-                m.d.sync += index.eq(0)
+            m.d.sync += turn.eq(turn.rotate_left(1))
         return m

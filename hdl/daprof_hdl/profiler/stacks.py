@@ -7,6 +7,9 @@ from amaranth.lib import data, wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
+_ROWS_IN_LOGIC = 16  # as deep as the RAM in an FPGA's logic goes without multiplexers
+_WRITE_THROUGH_BITS = 18  # the widest block RAM that reads what it writes, with no logic around it
+
 
 class Stacks(wiring.Component):
     """Shows the `size` and `top` of the stack of `context`, and does one operation a cycle on it.
@@ -50,16 +53,21 @@ class Stacks(wiring.Component):
             resize.en.eq(1),
         ]
 
+        rows, address = self._contexts * self._depth, Cat(resize.data[:-1], self.context)
+        style = {"ram_style": "block"} if rows > _ROWS_IN_LOGIC else {}
         fixed = [name for name, _ in self._layout if name not in self._changing]
-        address = Cat(resize.data[:-1], self.context)
         for names, writes in ((fixed, self.push), (self._changing, self.push | self.replace)):
-            if names:
-                entry, top = (Cat(view[name] for name in names) for view in (self.entry, self.top))
-                memory = Memory(shape=len(entry), depth=self._contexts * self._depth, init=[])
-                m.submodules["fixed" if names is fixed else "changing"] = memory
-                # With one address, block RAM does this in its write-through mode.
+            entry, top = (Cat(view[name] for name in names) for view in (self.entry, self.top))
+            for at in range(0, len(entry), _WRITE_THROUGH_BITS):
+                bits = slice(at, at + _WRITE_THROUGH_BITS)
+                memory = Memory(shape=len(entry[bits]), depth=rows, init=[], attrs=style)
+                m.submodules += memory
                 write = memory.write_port()
                 read = memory.read_port(transparent_for=[write])
-                m.d.comb += [write.addr.eq(address), write.data.eq(entry), write.en.eq(writes)]
-                m.d.comb += [read.addr.eq(address), top.eq(read.data)]
+                m.d.comb += [
+                    write.addr.eq(address),
+                    write.data.eq(entry[bits]),
+                    write.en.eq(writes),
+                ]
+                m.d.comb += [read.addr.eq(address), top[bits].eq(read.data)]
         return m

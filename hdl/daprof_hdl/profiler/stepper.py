@@ -43,7 +43,7 @@ class Stepper(wiring.Component):
         )
 
         def count(total: Value, event: Value) -> None:
-            m.d.sync += total.eq(Mux(self.valid, 0, total) + (active & event))
+            m.d.sync += total.eq(Mux(self.valid, active & event, total + (active & event)))
 
         count(step.cycles, 1)
         for cause in STALLS:

@@ -43,11 +43,9 @@ class Window(wiring.Component):
         m.d.comb += self.open.eq(stays & chosen | starts & wanted)
 
         own = starts | (place.context == context)
-        leaves = (place.floor < Mux(starts, place.depth, depth)) | (
-            step.taken
-            & is_kind(step, Kind.RESUME)
-            & (place.depth == Mux(starts, place.depth, depth))
-        )
+        frame = Mux(starts, place.depth, depth)
+        resumes = step.taken & is_kind(step, Kind.RESUME)
+        leaves = (place.floor < frame) | resumes & (place.floor == frame)
         with m.If(self.arm):
             m.d.sync += [inside.eq(~mode.start), chosen.eq(1), skips.eq(0), openings.eq(0)]
         with m.Elif(self.commit):

@@ -7,6 +7,7 @@ from amaranth.lib.wiring import In, Out
 
 from ...config import Config
 from ...packets import key_layout, word_layout
+from ..one_hot import select
 from ..serializer import part_layout
 from .engine import execution_layout
 from .rows import Edit, Rows
@@ -85,10 +86,7 @@ class Table(wiring.Component):
                     m.next = "vacate"
             with m.State("match"):
                 hits = [each.as_value() == wanted.as_value() for each in tags.data]
-                found = 0
-                for number, hit in enumerate(hits):
-                    found |= Mux(hit, number, 0)
-                m.d.comb += next_way.eq(found)
+                m.d.comb += next_way.eq(select(hits, range(ways)))
                 with m.If(Cat(hits).any()):
                     m.d.comb += rows.edit.eq(Edit.ADD)
                     m.next = "edit"
