@@ -73,6 +73,8 @@ def table_loops(
             row.inexact = "nested too deep, or too many tasks: executions and cycles may be off"
         elif losses.rows and not tally.settled:
             row.inexact = "may have been evicted unseen: each figure is a least value"
+            if tally.cut:
+                row.inexact = "nested too deep, and may have been evicted: cycles are a least value"
             weight = tally.weight or lightest.get(key.index_bits % config.table_sets)
             bound = min(filter(None, (bound, weight and max(weight, tally.cycles))), default=None)
         elif tally.cut:
