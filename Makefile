@@ -25,4 +25,5 @@ measure-%: .venv/.ready
 .venv/.ready: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install -q --disable-pip-version-check -r requirements.txt -e .
+	$(BIN)/python -m compileall -q constraints firmware hdl host sim
 	touch $@

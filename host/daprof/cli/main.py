@@ -1,5 +1,6 @@
 """The `daprof` command, and the one place where errors become messages."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from daprof_sim.errors import SimulatorError
 def main(argv: Sequence[str] | None = None) -> int:
     # numpy's linear algebra starts threads that daprof never uses.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # importing numba makes many objects and no garbage
     arguments = parse(sys.argv[1:] if argv is None else list(argv))
     try:
         status: int = arguments.main(arguments)
