@@ -15,6 +15,7 @@ from daprof_hdl.soc.debug_registers import CATCH_ALL, DebugRegister, Reason
 from .records import WORDS, Cycles
 from .soc_model import load_soc
 
+SUPERVISOR = 0xD3  # the CPSR after reset, with interrupts masked
 _ALL_LANES = 0b1111
 
 Commits = NDArray[np.uint64]
@@ -60,6 +61,25 @@ class Stop:
     halt: Halt
     pc: int  # bit 0 marks Thumb
     address: int = 0  # of the access, for an abort
+
+
+def stop_at(halt: Halt, pc: int, fault_address: int) -> Stop:
+    addresses = {Halt.DATA_ABORT: fault_address, Halt.PREFETCH_ABORT: pc & ~1}
+    return Stop(halt, pc, addresses.get(halt, 0))
+
+
+def catch_bits(halts: set[Halt]) -> int:
+    return sum(1 << halt.value for halt in halts) & CATCH_ALL
+
+
+def word_writes(address: int, data: bytes) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
+    """The aligned words that hold `data`, and the lanes to write of each."""
+    before, after = address % 4, -(address + len(data)) % 4
+    words = np.frombuffer(bytes(before) + data + bytes(after), np.uint32)
+    lanes = np.full(len(words), _ALL_LANES, np.uint8)
+    lanes[0] &= _ALL_LANES << before
+    lanes[-1] &= _ALL_LANES >> after
+    return words, lanes
 
 
 class Soc:
@@ -114,11 +134,7 @@ class Soc:
             for piece in pieces:
                 piece[:], rest = rest[: len(piece)], rest[len(piece) :]
         elif data:
-            before, after = address % 4, -(address + len(data)) % 4
-            words = np.frombuffer(bytes(before) + data + bytes(after), np.uint32)
-            lanes = np.full(len(words), _ALL_LANES, np.uint8)
-            lanes[0] &= _ALL_LANES << before
-            lanes[-1] &= _ALL_LANES >> after
+            words, lanes = word_writes(address, data)
             self._debug(DebugRegister.ADDRESS, address)
             self._model.soc_debug_words(
                 self._soc, DebugRegister.MEMORY, lanes.ctypes, words.ctypes, len(words)
@@ -133,7 +149,7 @@ class Soc:
 
     def start(self, entry: int) -> None:
         """Begin at `entry`, bit 0 for Thumb, in supervisor mode with interrupts masked."""
-        self._debug(DebugRegister.CPSR, 0xD3)
+        self._debug(DebugRegister.CPSR, SUPERVISOR)
         self._debug(DebugRegister.PC, entry)
 
     def set_breakpoint(self, address: int | None) -> None:
@@ -141,7 +157,7 @@ class Soc:
 
     def set_catch(self, halts: set[Halt]) -> None:
         """Choose which exceptions halt the core. At first all four do."""
-        self._post(DebugRegister.CATCH, sum(1 << halt.value for halt in halts) & CATCH_ALL)
+        self._post(DebugRegister.CATCH, catch_bits(halts))
 
     def request_halt(self) -> None:
         """Make `run` stop within a few instructions. Does nothing if the core is halted."""
@@ -176,9 +192,7 @@ class Soc:
 
     def _stop(self) -> Stop:
         halt, pc = Halt(self._debug(DebugRegister.RUN)), self._debug(DebugRegister.PC)
-        if halt is Halt.DATA_ABORT:
-            return Stop(halt, pc, self._debug(DebugRegister.FAULT_ADDRESS))
-        return Stop(halt, pc, pc & ~1 if halt is Halt.PREFETCH_ABORT else 0)
+        return stop_at(halt, pc, self._debug(DebugRegister.FAULT_ADDRESS))
 
     def _debug(self, register: int, value: int | None = None) -> int:
         if not self.halted:

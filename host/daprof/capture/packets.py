@@ -28,18 +28,25 @@ def _frames(chunks: Iterable[bytes]) -> Iterator[bytes]:
         yield from frames
 
 
+def unframe(frame: bytes) -> tuple[int, int, bytes] | None:
+    """The sequence number, kind and payload of what stood between two FLAGs, if it is intact."""
+    for byte in (FLAG, ESCAPE):
+        frame = frame.replace(bytes([ESCAPE, byte ^ TOGGLE]), bytes([byte]))
+    if len(frame) <= _HEADER_BYTES + _CRC_BYTES or zlib.crc32(frame) != _CRC_RESIDUE:
+        return None
+    header = int.from_bytes(frame[:_HEADER_BYTES], "little")
+    sequence, kind = divmod(header, 1 << _SEQUENCE.offset)
+    return sequence, kind, frame[_HEADER_BYTES:-_CRC_BYTES]
+
+
 def read_packets(chunks: Iterable[bytes]) -> Iterator[Packet]:
     """Skips what fails its checksum; the next packet's number tells how many that was."""
     expected = 0
     for frame in _frames(chunks):
-        body = frame
-        for byte in (FLAG, ESCAPE):
-            body = body.replace(bytes([ESCAPE, byte ^ TOGGLE]), bytes([byte]))
-        if len(body) <= _HEADER_BYTES + _CRC_BYTES or zlib.crc32(body) != _CRC_RESIDUE:
+        if not (intact := unframe(frame)):
             continue
-        header = int.from_bytes(body[:_HEADER_BYTES], "little")
-        sequence, kind = divmod(header, 1 << _SEQUENCE.offset)
+        sequence, kind, payload = intact
         if kind in _KINDS:
             missing = (sequence - expected) % (1 << _SEQUENCE.width)
             expected = sequence + 1
-            yield Packet(_KINDS[kind], body[_HEADER_BYTES:-_CRC_BYTES], len(frame) + 1, missing)
+            yield Packet(_KINDS[kind], payload, len(frame) + 1, missing)

@@ -1,8 +1,8 @@
-"""One run of a program on the simulated system."""
+"""One run of a program on a target."""
 
 import io
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +12,12 @@ import numpy as np
 
 from daprof.program.elf import Program
 from daprof.target.faults import Faults
+from daprof.target.interface import Target
 from daprof.target.semihosting import APPLICATION_EXIT, CallError, Semihosting, command_line
+from daprof.target.simulator import Simulator
 from daprof.target.system import System
-from daprof_sim.records import Cycles, column
-from daprof_sim.soc import Halt, Soc, Stop
+from daprof_sim.records import Cycles
+from daprof_sim.soc import Halt, Stop
 
 CHUNK = 1 << 15
 
@@ -32,7 +34,8 @@ class Ending:
 class Execution:
     """Iterate it once for the retire bus's cycles; `ending` then says why they ended.
 
-    `until` is an address. The streams default to Python's own.
+    The `target` is a simulator of `system` unless one is given; if `loaded`, it holds the program
+    already. `until` is an address. The streams default to Python's own.
     """
 
     def __init__(
@@ -40,6 +43,8 @@ class Execution:
         program: Program,
         system: System,
         *,
+        target: Target | None = None,
+        loaded: bool = False,
         arguments: Sequence[str] = (),
         files: Path | None = None,
         until: int | None = None,
@@ -48,11 +53,13 @@ class Execution:
         stdin: BinaryIO | None = None,
         stdout: BinaryIO | None = None,
         stderr: BinaryIO | None = None,
+        on_host_write: Callable[[int, int, int], None] | None = None,
     ) -> None:
         self.cycles = 0
         self.ending = Ending("interrupted", None, "The run was interrupted.")
         self._program = program
         self._system = system
+        self._target, self._loaded = target, loaded
         self._until = until
         self._max_cycles = sys.maxsize if max_cycles is None else max_cycles
         self._stopped = False
@@ -64,6 +71,8 @@ class Execution:
             stdin=stdin or _bytes_of(sys.stdin),
             stdout=stdout or _bytes_of(sys.stdout),
             stderr=stderr or _bytes_of(sys.stderr),
+            on_write=on_host_write,
+            start_cycle=target.cycles if target else 0,
         )
 
     def stop(self) -> None:
@@ -83,50 +92,42 @@ class Execution:
         if self.cycles > given:
             yield np.concatenate(pieces)
 
-    def _boot(self) -> Soc:
-        system = self._system
-        soc = Soc(
-            system.regions,
-            system.stubs,
-            instruction_cache=system.instruction_cache,
-            data_cache=system.data_cache,
-            peripheral_base=system.peripheral_base,
-        )
-        soc.start(self._program.entry)
-        system.place(self._program, soc)
-        soc.set_breakpoint(self._until)
-        return soc
-
     def _pieces(self) -> Iterator[Cycles]:
-        soc = self._boot()
-        faults = Faults(self._program, self._system, soc)
-        ending = None
+        target = self._target or Simulator(self._system)
+        if not self._loaded:
+            target.start(self._program.entry)
+            self._system.place(self._program, target)
+        target.set_breakpoint(self._until)
+        faults = Faults(self._program, self._system, target)
+        ending, first = None, target.cycles
         while not ending:
-            exiting = self._host.exit_status is not None  # the call has yet to retire
-            piece, stop = soc.run(1 if exiting else min(CHUNK, self._max_cycles - self.cycles))
-            piece, astray = faults.watch(piece)
-            self.cycles += len(piece)
+            if exited := self._host.exit_status is not None:
+                piece, stop = target.retire_exit(), None
+            else:
+                piece, stop = target.run(min(CHUNK, self._max_cycles - self.cycles))
+            kept, astray = faults.watch(piece)
+            self.cycles = target.cycles - first - (len(piece) - len(kept))
             try:
-                if text := soc.console():
+                if text := target.console():
                     self._host.show(text)
                 if astray:
                     ending = Ending("fault", None, astray)
-                elif exiting:
-                    ending = self._exited() if stop or column(piece, "valid").any() else None
+                elif exited:
+                    ending = self._exited()
                 else:
-                    ending = (stop and self._answer(soc, stop, faults)) or self._cut_short()
+                    ending = (stop and self._answer(target, stop, faults)) or self._cut_short()
             except CallError as error:
                 where = f"At {self._describe(stop.pc)}: " if stop else ""
                 ending = Ending("fault", None, f"{where}{error}")
             # A short piece is a view that would keep a whole buffer alive.
-            yield piece if len(piece) == CHUNK else piece.copy()
+            yield kept if len(kept) == CHUNK else kept.copy()
         notes = [ending.message, self._host.folder.refusal]
         notes += [faults.handled()] if ending.reason != "fault" else []
         self.ending = Ending(ending.reason, ending.exit_status, "\n".join(filter(None, notes)))
 
-    def _answer(self, soc: Soc, stop: Stop, faults: Faults) -> Ending | None:
+    def _answer(self, target: Target, stop: Stop, faults: Faults) -> Ending | None:
         if stop.halt is Halt.SEMIHOSTING:
-            self._host.serve(soc, self.cycles)
+            self._host.serve(target, target.cycles)
             return None
         if stop.halt is Halt.BREAKPOINT:
             return Ending("until", None, f"The run ended on reaching {self._describe(stop.pc)}.")

@@ -7,17 +7,18 @@ import numpy as np
 
 from daprof.program.arm.abi import REBUILD
 from daprof.program.elf import Program
+from daprof.target.interface import Target
 from daprof.target.system import NULL_PAGE, System
 from daprof_hdl.retire import Kind
 from daprof_sim.records import Cycles, column
-from daprof_sim.soc import Halt, Soc, Stop
+from daprof_sim.soc import Halt, Stop
 
 VECTORS = {Halt.UNDEFINED: 1, Halt.SYSTEM_CALL: 2, Halt.PREFETCH_ABORT: 3, Halt.DATA_ABORT: 4}
 VECTOR_TABLES = (0, 0xFFFF_0000)
 TABLE_BYTES = 32
 BRANCH_TO_ITSELF = 0xEAFF_FFFE
 EMPTY_RUN = 16  # zeros do execute, but no program runs this many in a row
-ADD_MEMORY = "If the system has memory or a peripheral there, describe it with --soc FILE.toml."
+CPSR, FAULT_MODES = 16, (0x17, 0x1B)  # abort and undefined
 
 _FLOAT = "a hard-float instruction, and the core has no FPU", REBUILD
 _THUMB2 = "a Thumb-2 instruction, and the core is ARMv5TE", REBUILD
@@ -53,10 +54,10 @@ _ARM_ENCODINGS = [
 class Faults:
     """Watches one run. Each message names the pc and its function, then the remedy."""
 
-    def __init__(self, program: Program, system: System, soc: Soc) -> None:
+    def __init__(self, program: Program, system: System, target: Target) -> None:
         self._program = program
         self._system = system
-        self._soc = soc
+        self._target = target
         self._recent: deque[Cycles] = deque(maxlen=2)
         self._in_handler = ""  # the fault that the firmware was given and has not returned from
         self._first_handled = ""
@@ -76,13 +77,15 @@ class Faults:
 
     def judge(self, stop: Stop) -> str:
         """The message, if the run must end at this exception or standstill."""
+        if not self._recent and self._target.register(CPSR) & 0x1F not in FAULT_MODES:
+            self._in_handler = ""  # with no cycles to watch, the mode tells of the return
         if stop.halt is Halt.STUCK:
             return self._in_handler
         in_table = any(0 <= stop.pc - table < TABLE_BYTES for table in VECTOR_TABLES)
         if in_table or not self._has_handler(VECTORS[stop.halt]):
             return (in_table and self._in_handler) or self._explain(stop)
         if stop.halt is Halt.SYSTEM_CALL:
-            self._soc.set_catch(set(VECTORS) - {Halt.SYSTEM_CALL})
+            self._target.set_catch(set(VECTORS) - {Halt.SYSTEM_CALL})
         else:
             self._in_handler = self._in_handler or self._explain(stop)
             self._first_handled = self._first_handled or self._in_handler.splitlines()[0]
@@ -142,11 +145,12 @@ class Faults:
                 "Check the pointer, or make that memory writable in the --soc file."
             )
         hint = ""
-        if abs(address - self._soc.register(13)) < NULL_PAGE:
+        if abs(address - self._target.register(13)) < NULL_PAGE:
             hint = "The stack has overflowed, or sp is wrong. "
         elif address < NULL_PAGE:
             hint = "This looks like a null pointer. "
-        return f"{start} accesses {address:#x}, where there is no memory.\n{hint}{ADD_MEMORY}"
+        hint += self._target.more_memory
+        return f"{start} accesses {address:#x}, where there is no memory.\n{hint}"
 
     def _astray(self, pc: int, place: str) -> str:
         """The core is at `pc`, with nothing to run. The step to blame is the last in the code."""
@@ -189,7 +193,7 @@ class Faults:
         data = b""
         for offset in range(0, size, 2):
             try:
-                data += self._soc.read(address + offset, 2)
+                data += self._target.read(address + offset, 2)
             except IndexError:
                 break
         return data.ljust(size, b"\0")

@@ -25,6 +25,7 @@ MODES = ("r", "r+", "w", "w+", "a", "a+")  # each twice: as text, then as binary
 EPOCH = 946_684_800  # every run starts on 1 January 2000
 MAX_OPEN_FILES = 256
 MAX_NAME = 4096
+FIRST_FILE = 4  # the console's streams are always handles 1 to 3
 
 
 class CallError(DaprofError):
@@ -54,7 +55,8 @@ def command_line(program: Program, arguments: Sequence[str]) -> bytes:
 class Semihosting:
     """Answers one program's calls. `exit_status` is None until it has exited.
 
-    `on_write` hears the cycle, address and size of each write to the program's memory.
+    `on_write` hears the cycle, address and size of each write to the program's memory. A
+    host that takes over at a later `start_cycle` gives out other handles than the one before it.
     """
 
     def __init__(
@@ -68,6 +70,7 @@ class Semihosting:
         stdout: BinaryIO,
         stderr: BinaryIO,
         on_write: Callable[[int, int, int], None] | None = None,
+        start_cycle: int = 0,
     ) -> None:
         self.exit_status: int | None = None
         self.exit_reason = APPLICATION_EXIT
@@ -77,6 +80,7 @@ class Semihosting:
         self._clock_hz = clock_hz
         self._console = (stdin, stdout, stderr)
         self._open_files: dict[int, BinaryIO] = {}
+        self._first_file = FIRST_FILE + start_cycle % (1 << 22) * MAX_OPEN_FILES
         self._on_write = on_write
         self._errno = 0
         self._cycles = 0
@@ -151,14 +155,15 @@ class Semihosting:
         return -1
 
     def _file(self, handle: int) -> BinaryIO:
+        if 0 < handle < FIRST_FILE:
+            return self._console[handle - 1]
         if handle not in self._open_files:
             raise OSError(errno.EBADF, "not open")
         return self._open_files[handle]
 
     def _release(self, handle: int) -> None:
         file = self._file(handle)
-        del self._open_files[handle]
-        if file not in self._console:
+        if self._open_files.pop(handle, None):
             file.close()
 
     def _open(self, call: "_Call") -> int:
@@ -166,17 +171,18 @@ class Semihosting:
         name = call.name(address, length)
         if mode >= 2 * len(MODES):
             raise OSError(errno.EINVAL, "no such mode")
+        if name == b":tt":
+            return 1 + mode // 4
         if len(self._open_files) >= MAX_OPEN_FILES:
             raise OSError(errno.EMFILE, "too many open files")
-        if name == b":tt":
-            file = self._console[mode // 4]
-        elif name == b":semihosting-features":
+        file: BinaryIO
+        if name == b":semihosting-features":
             if mode > 1:
                 raise OSError(errno.EACCES, "read-only")
             file = io.BytesIO(FEATURES)
         else:
             file = self.folder.open(name, MODES[mode // 2])
-        handle = next(h for h in itertools.count(1) if h not in self._open_files)
+        handle = next(h for h in itertools.count(self._first_file) if h not in self._open_files)
         self._open_files[handle] = file
         return handle
 

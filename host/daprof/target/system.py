@@ -54,7 +54,7 @@ class System:
         from daprof.target.soc_file import read_soc_file
 
         system = cls.around(program, read_soc_file(Path(path)))
-        for start, end in _merge(_occupied(program)):
+        for start, end in _merge(occupied(program)):
             if not any(low <= start and end <= high for low, high in system._memory()):
                 raise DaprofError(
                     f"{program.name} needs memory from {start:#x} to {end - 1:#x}, and {path} "
@@ -68,7 +68,7 @@ class System:
         devices = [*given.get("regions", ()), *given.get("stubs", ())]
         taken = [(device.base, device.base + device.size) for device in devices]
         if "peripheral_base" not in given:
-            free = _subtract([(0, ADDRESS_SPACE)], [*taken, *_occupied(program)])
+            free = _subtract([(0, ADDRESS_SPACE)], [*taken, *occupied(program)])
             places = (
                 base
                 for base in range(PERIPHERAL_BASE, 0, -16 * MB)
@@ -88,8 +88,8 @@ class System:
         end = max(segment.address + segment.size for segment in data)
         home = [(low, high) for low, high in ram if low < end <= high]
         gaps = (
-            _subtract(home, [(0, end), *_occupied(program)])
-            or sorted(_subtract(ram, _occupied(program)), key=lambda gap: gap[1] - gap[0])[-1:]
+            _subtract(home, [(0, end), *occupied(program)])
+            or sorted(_subtract(ram, occupied(program)), key=lambda gap: gap[1] - gap[0])[-1:]
         )
         if not gaps:
             return FreeMemory(0, 0, 0, 0)  # "unknown" to the program
@@ -129,7 +129,7 @@ def _segments(program: Program) -> Iterator[Segment]:
         yield segment
 
 
-def _occupied(program: Program) -> Iterator[Span]:
+def occupied(program: Program) -> Iterator[Span]:
     for segment in _segments(program):
         yield segment.address, segment.address + segment.size
         if segment.data:
@@ -137,7 +137,7 @@ def _occupied(program: Program) -> Iterator[Span]:
 
 
 def _default_memory(program: Program) -> list[Span]:
-    used = list(_occupied(program))
+    used = list(occupied(program))
     spans = [(start, end + HEADROOM) for start, end in used]
     tops = (symbol.value for symbol in program.symbol_table.symbols if symbol.name in STACK_TOPS)
     spans += [(top - 1, top) for top in tops if top]

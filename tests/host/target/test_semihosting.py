@@ -6,7 +6,7 @@ import struct
 import pytest
 
 from daprof.errors import DaprofError
-from daprof.target.semihosting import MAX_OPEN_FILES, Semihosting
+from daprof.target.semihosting import FIRST_FILE, MAX_OPEN_FILES, Semihosting
 from daprof.target.system import FreeMemory
 from daprof_firmware.toolchain import PICOLIBC, RUNTIME
 from tests.support.programs import build_text
@@ -179,7 +179,7 @@ def test_commands_never_run(caller, tmp_path):
 
 
 def test_open_files_are_limited(caller):
-    assert min(caller.open("data") for _ in range(MAX_OPEN_FILES)) == 1
+    assert min(caller.open("data") for _ in range(MAX_OPEN_FILES)) == FIRST_FILE
     assert (caller.open("data"), caller.call(ERRNO)) == (-1, errno.EMFILE)
 
 
