@@ -38,7 +38,7 @@ class CallTree:
         self._roots = list(range(UNKNOWN_OWNER))
         for node in self._nodes:
             self._roots.append(self._roots[self._parents[node]])
-        self._owners = self._name_owners()
+        self.owners = self._name_owners()
 
     def paths(self) -> list[CallPath]:
         """Functions that share a name share their paths."""
@@ -57,7 +57,7 @@ class CallTree:
                 share=own / whole,
                 ambiguous=False,
                 basis="trace",
-                context=self._owners[root],
+                context=self.owners[root],
                 calls=calls[root, stack],
                 self_cycles=own if self._timing else None,
             )
@@ -74,7 +74,7 @@ class CallTree:
                 instructions=int(owners["instructions"][owner]),
                 cycles=int(owners["cycles"][owner]),
             )
-            for owner, name in self._owners.items()
+            for owner, name in self.owners.items()
         ]
         unknown = owners[UNKNOWN_OWNER]
         rows += [

@@ -23,6 +23,7 @@ from daprof.analysis.exact.state import (
     TAIL,
     UNKNOWN_OWNER,
     UNPLACED,
+    Move,
     Records,
     State,
 )
@@ -31,6 +32,7 @@ from daprof.program.tables import NONE
 
 FRESH, RESTART = int(RunFlag.FRESH), int(RunFlag.RESTART)
 CALL, RESTORED = int(RunFlag.CALL), int(RunFlag.RESTORED)
+RUN, FRAME, FUNCTION, LOCAL, LOOP, POP = map(int, Move)
 MAX_NODES = UNKNOWN_OWNER + MAX_PATHS
 UNSEEN = -(1 << 62)
 EVERY_LOOP = (1 << 31) - 1
@@ -100,6 +102,7 @@ def _begin(s: State, c: int, runs: Records, index: int) -> None:
         context["owner"] = min(total["tasks"], MAX_OWNERS - 1)
         total["tasks"] += 1
     context["previous"], context["resumed"] = NONE, not (handler and fresh)
+    total["running"] = NONE
     _push_frame(s, c, context["owner"], False)
 
 
@@ -147,6 +150,10 @@ def _move(s: State, c: int, run: np.void, site: np.void) -> None:
 def _charge(s: State, c: int, run: np.void, site: np.void) -> None:
     context, total = s.contexts[c], s.total[0]
     first, count, cycles = run["first"], np.int64(run["count"]), np.int64(run["cycles"])
+    if total["running"] != c:
+        total["running"] = c
+        _log(s, c, RUN, context["owner"])
+    total["cycles"] += cycles
     context["cycles"] += cycles
     context["instructions"] += count
     site["cycles"] += cycles
@@ -179,6 +186,7 @@ def _open_loop(s: State, c: int, loop: int, trips: int) -> None:
     context["top"] += 1
     execution = s.executions[c, context["top"]]
     execution["loop"], execution["end"], execution["trips"] = loop, total["end"], trips
+    _log(s, c, LOOP, loop)
     if not s.open_loops[c, loop]:
         total["cycles"] -= context["cycles"]
         total["instructions"] -= context["instructions"]
@@ -202,6 +210,7 @@ def _close_loop(s: State, c: int) -> None:
     execution = s.executions[c, context["top"]]
     context["top"] -= 1
     loop, trips = execution["loop"], execution["trips"]
+    _log(s, c, POP, 0)
     s.open_loops[c, loop] -= 1
     if not s.open_loops[c, loop]:
         s.loops[loop]["cycles"] += context["cycles"]
@@ -258,6 +267,7 @@ def _push_frame(s: State, c: int, caller: int, local: bool) -> None:
     frame["function"], frame["caller"], frame["local"] = UNPLACED, caller, local
     frame["site"] = frame["jump"] = NONE
     bottom["loop"], bottom["end"] = NONE, EVERY_LOOP
+    _log(s, c, FRAME, 0)
 
 
 @_part
@@ -268,6 +278,7 @@ def _pop_frame(s: State, c: int) -> None:
     _leave_function(s, c)
     context["top"] -= 1
     context["depth"] -= 1
+    _log(s, c, POP, 0)
 
 
 @_part
@@ -294,7 +305,9 @@ def _replace_function(s: State, c: int, function: int) -> None:
     frame = s.frames[c, context["depth"]]
     if frame["local"] and s.frames[c, context["depth"] - 1]["function"] == function:
         node = s.frames[c, context["depth"] - 1]["node"]
+        _log(s, c, LOCAL, function)
     else:
+        _log(s, c, FUNCTION, function)
         node = _pair(s.nodes, table, frame["caller"], function, table["used"] < MAX_NODES)
     if not node:
         frame["caller"] = _pair(s.nodes, table, context["owner"], FOLDED, True)
@@ -332,6 +345,16 @@ def _read_clocks(s: State, c: int, sign: int) -> None:
     for row in (frame["by_site"], frame["by_jump"]):
         s.calls[row]["cycles"] += sign * context["cycles"]
         s.calls[row]["instructions"] += sign * context["instructions"]
+
+
+@_part
+def _log(s: State, c: int, kind: int, index: int) -> None:
+    total = s.total[0]
+    if total["logged"] < len(s.log):
+        move = s.log[total["logged"]]
+        total["logged"] += 1
+        move["cycle"], move["context"] = total["cycles"], c
+        move["kind"], move["index"] = kind, index
 
 
 @_part

@@ -4,6 +4,7 @@ Tables by instruction, function or loop have one more row, the last, which index
 unknown code, for code in no function, and for time outside loops.
 """
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -108,7 +109,23 @@ TOTAL = _record(
     idle=np.int64,
     waits=np.int64,
     waiting=np.bool_,  # the last run was the early part of a wait
+    cycles=np.int64,  # of all contexts
+    running=np.int32,  # the context that ran last, or NONE
+    logged=np.int64,  # rows of the log
 )
+MOVE = _record(cycle=np.int64, context=np.int16, kind=np.int16, index=np.int32)
+
+
+class Move(IntEnum):
+    """What a row of the log tells of a context's stack of frames and loops."""
+
+    RUN = 0  # it runs from now on, for the owner `index`
+    FRAME = 1  # a frame is pushed
+    FUNCTION = 2  # the innermost frame now runs the function `index`
+    LOCAL = 3  # or a subroutine of its caller's function
+    LOOP = 4  # the loop `index` is pushed
+    POP = 5
+
 
 Records = NDArray[np.void]
 
@@ -129,6 +146,7 @@ class State(NamedTuple):
     nodes: Records
     edges: Records
     calls: Records
+    log: Records  # for timelines; moves are kept while it has room
 
 
 def start(flow: Flow, tasks: int, contexts: int) -> State:
@@ -150,6 +168,7 @@ def start(flow: Flow, tasks: int, contexts: int) -> State:
         nodes=np.zeros(2 * UNKNOWN_OWNER, PAIR),
         edges=np.zeros(1024, PAIR),
         calls=np.zeros(1024, PAIR),
+        log=np.zeros(0, MOVE),
     )
     state.total["task_contexts"], state.total["task"] = tasks, NONE
     for field in ("depth", "top", "owner"):
