@@ -14,6 +14,7 @@ class Config:
     tracer: bool = True
     sampler: bool = True
     window: bool = True
+    data: bool = False  # the access tracer, whose records only the tracer's path can place
 
     # Shared by all instruments.
     counter_bits: int = 44  # recording stops when the count of cycles reaches the top bit
@@ -69,7 +70,7 @@ class Config:
         return (MAP_BANKS * self.map_slots - 1).bit_length()
 
     def table_only(self) -> "Config":
-        return replace(self, tracer=False, sampler=False, window=False)
+        return replace(self, tracer=False, sampler=False, window=False, data=False)
 
 
 PRESETS = {

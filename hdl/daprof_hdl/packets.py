@@ -19,6 +19,7 @@ class PacketKind(enum.Enum, shape=4):
     TRACE = 3
     SAMPLE = 4
     COUNTERS = 5
+    DATA = 6
 
 
 class Header(data.Struct):

@@ -29,6 +29,7 @@ class Control(data.Struct):
     lossless: 1  # instruments wait for the link; something must pause the core when `crowded`
     task_source: TaskSource
     jumps_marked: 1  # the map marks every call that only jumps
+    data: 1  # trace accesses
 
 
 class Command(enum.Enum, shape=1):

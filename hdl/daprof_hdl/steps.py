@@ -51,6 +51,8 @@ def step_layout(config: Config) -> data.StructLayout:
             "events": data.ArrayLayout(config.stall_bits * config.sampler, USER_EVENTS),
             "mark": mark_layout(config),
             "slot": config.slot_bits,  # of the mark
+            "address": 32 * config.data,  # of its first access
+            "span": 8 * config.data,  # of its accesses: a `Span`, which holds if `retired`
         }
     )
 

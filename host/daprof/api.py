@@ -1,6 +1,7 @@
 """What `import daprof` offers."""
 
 import tempfile
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
@@ -82,6 +83,7 @@ def run(
         period=period,
     )
     program, words = find_program(program), [str(argument) for argument in arguments]
+    writes: deque[tuple[int, int, int]] = deque()
     execution = Execution(
         program,
         System.load(soc, program) if soc else System.default(program),
@@ -93,13 +95,14 @@ def run(
         stdin=stdin,
         stdout=stdout,
         stderr=stderr,
+        on_host_write=(lambda *write: writes.append(write)) if "data" in collect else None,
     )
 
     with (
         replacing(Path(output)) if output else tempfile.TemporaryFile() as file,
         Waveform(Path(vcd), vcd_cycles, clock_hz) if vcd else nullcontext() as waveform,
     ):
-        recording = Recording(program, words, settings, file)
+        recording = Recording(program, words, settings, file, writes)
         listen(_watched(execution, waveform, keep_going), [recording])
         outcome = Outcome(**vars(execution.ending))
         recorded = recording.finish(outcome)

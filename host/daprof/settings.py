@@ -1,14 +1,16 @@
 """What a recording collects, and with which profiler."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from daprof.errors import DaprofError
 from daprof_hdl.config import PRESETS, Config
 
-COLLECTIONS = ("loops", "samples", "flow", "timing")
+COLLECTIONS = ("loops", "samples", "flow", "timing", "data")
 DEFAULT_COLLECT = "loops,samples,timing"
 DEFAULT_CLOCK_HZ = 50_000_000
+DEFAULT_CELL_BYTES = 4
+CELL_SIZES = tuple(1 << bits for bits in range(9))
 _REGISTER_LIMIT = 1 << 32
 
 
@@ -53,14 +55,17 @@ def parse_collect(collect: str | Iterable[str]) -> frozenset[str]:
     if not names or names - set(COLLECTIONS):
         unknown = ", ".join(sorted(names - set(COLLECTIONS))) or "nothing"
         raise DaprofError(f"Cannot collect {unknown}. Choose from {', '.join(COLLECTIONS)}.")
+    if "data" in names:
+        names.add("timing")
     return frozenset(names | ({"flow"} if "timing" in names else set()))
 
 
 def hardware_for(preset: str | Config, collect: frozenset[str], *, windowed: bool) -> Config:
-    """`small` is DAProf alone, unless the recording needs more."""
+    """`small` is DAProf alone, unless the recording needs more. Only `data` adds its block."""
     if isinstance(preset, Config):
-        return preset
+        return replace(preset, data=True) if "data" in collect else preset
     if preset not in PRESETS:
         raise DaprofError(f"There is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
     alone = preset == "small" and collect == {"loops"} and not windowed
-    return PRESETS[preset].table_only() if alone else PRESETS[preset]
+    config = PRESETS[preset].table_only() if alone else PRESETS[preset]
+    return hardware_for(config, collect, windowed=windowed)

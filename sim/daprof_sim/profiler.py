@@ -28,6 +28,7 @@ def profiler_library(config: Config) -> ctypes.CDLL:
         return TopLevel(Profiler(config))
 
     absent = {"loops": not config.table, "tracer": not config.tracer, "sampler": not config.sampler}
+    absent["accesses"] = not config.data
     library = load_model(
         "profiler",
         design=design,

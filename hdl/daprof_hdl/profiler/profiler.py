@@ -8,6 +8,7 @@ from ..config import Config
 from ..packets import PacketKind, summary_layout
 from ..registers import Write
 from ..retire import Retire
+from .accesses.access_tracer import AccessTracer
 from .intake import Intake
 from .loops.loop_profiler import LoopProfiler
 from .packer import Packer
@@ -52,6 +53,9 @@ class Profiler(wiring.Component):
         if config.sampler:
             m.submodules.sampler = sampler = Sampler(config)
             instruments.append(sampler)
+        if config.data:
+            m.submodules.accesses = accesses = AccessTracer(config)
+            instruments.append(accesses)
         m.submodules.summary = summary = Serializer(summary_layout(config), PacketKind.SUMMARY)
         m.submodules.packer = packer = Packer(len(instruments) + 1, 8 if config.detailed else 1)
 

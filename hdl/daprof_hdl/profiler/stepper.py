@@ -8,6 +8,7 @@ from ..config import Config
 from ..registers import Control, TaskSource
 from ..retire import Access, Cause, Kind, Retire
 from ..steps import STALLS, step_layout
+from .accesses.gatherer import Gatherer
 
 
 class Stepper(wiring.Component):
@@ -68,7 +69,15 @@ class Stepper(wiring.Component):
             m.d.sync += [step.kind.eq(Kind.NONE), step.conditional.eq(0), step.taken.eq(0)]
 
         self._follow_task(m)
+        if len(step.span):
+            self._follow_accesses(m)
         return m
+
+    def _follow_accesses(self, m: Module) -> None:
+        m.submodules.gatherer = gatherer = Gatherer()
+        m.d.comb += gatherer.retire.eq(self.retire)
+        with m.If(self.retire.active & self.retire.valid & ~self.finish):
+            m.d.sync += [self.step.address.eq(gatherer.address), self.step.span.eq(gatherer.span)]
 
     def _follow_task(self, m: Module) -> None:
         retire = self.retire

@@ -12,6 +12,7 @@ from daprof.decode.path import Gap
 from daprof.decode.samples import read_samples
 from daprof.errors import DaprofError
 from daprof.profile import Basis, Profile
+from daprof.settings import CELL_SIZES
 
 if TYPE_CHECKING:
     from daprof.analysis.sampled.replay import Replay
@@ -26,13 +27,27 @@ class Request(NamedTuple):
     detail: bool
     aim: str | None
     by_height: bool
+    cell_bytes: int
+    by_context: bool
 
 
 def build_profile(capture: "Capture", request: Request) -> Profile:
     program, config, settings = capture.program, capture.config, capture.description.settings
     wanted, timing = _bases(capture, request.basis), "timing" in settings.collect
+    if request.cell_bytes not in CELL_SIZES:
+        raise DaprofError(
+            f"A cell cannot have {request.cell_bytes} bytes. "
+            f"Give a power of two up to {CELL_SIZES[-1]}."
+        )
     survey = Survey(capture)
     summary = survey.summary()
+    sized = "data" in settings.collect and "trace" in wanted
+    if sized and (survey.table_losses().steps or capture.host_writes is None):
+        sized = False
+        summary.notes.append(
+            "Growth and the loops' traffic cannot be computed: the capture has lost what the host "
+            "wrote to memory, or where in the run it did."
+        )
     parts = {basis: Profile(summary=summary) for basis in wanted}
     if "table" in wanted:
         losses = survey.table_losses()
@@ -46,7 +61,7 @@ def build_profile(capture: "Capture", request: Request) -> Profile:
         if "samples" in wanted and len(samples):
             hot = HotTraces(program, samples, request.aim)
             replay = hot.replay() if timing and "trace" in wanted else None
-    whole = "trace" in wanted and _follow_trace(capture, parts["trace"], request.detail, replay)
+    whole = "trace" in wanted and _follow_trace(capture, parts["trace"], request, replay, sized)
     if sampled and "samples" in wanted and not whole:
         sampled.fill(parts["samples"], baud=settings.baud, clock_hz=settings.clock_hz)
         if request.detail and len(samples):
@@ -80,7 +95,7 @@ def _bases(capture: "Capture", basis: Basis | None) -> list[Basis]:
 
 
 def _follow_trace(
-    capture: "Capture", profile: Profile, detail: bool, replay: "Replay | None"
+    capture: "Capture", profile: Profile, request: Request, replay: "Replay | None", sized: bool
 ) -> bool:
     """Fills the profile, and returns whether the trace had no gap."""
     from daprof.analysis.exact.analysis import ExactAnalysis  # needs numba
@@ -88,14 +103,22 @@ def _follow_trace(
 
     summary, timing = profile.summary, "timing" in capture.description.settings.collect
     decoder = TraceDecoder(capture.program, capture.config, timing)
-    analysis = ExactAnalysis(capture.program, capture.config, timing)
+    growth = None
+    if sized:
+        from daprof.analysis.growth.analysis import GrowthAnalysis
+
+        growth = GrowthAnalysis(capture, decoder.gaps, request.cell_bytes, request.by_context)
+    listener = growth.feed if growth else None
+    analysis = ExactAnalysis(capture.program, capture.config, timing, listener)
     for runs in decoder.runs(capture.packets()):
         analysis.feed(runs)
         if replay:
             replay.feed(runs)
     counted = summary.topdown
     if decoder.instructions:
-        analysis.fill(profile, decoder.costs if timing else None, detail)
+        analysis.fill(profile, decoder.costs if timing else None, request.detail)
+        if growth:
+            growth.fill(profile, analysis)
     summary.topdown = counted or summary.topdown  # the PMU's counters have no gaps
     summary.gaps += _in_words(decoder.gaps)
     summary.lost += len(decoder.gaps)

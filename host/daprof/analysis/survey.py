@@ -36,7 +36,7 @@ class Survey:
                 table.add(packet.payload)
             elif packet.kind is PacketKind.SUMMARY:
                 self._totals = field_reader(summary_layout(capture.config))(packet.payload)
-            elif packet.kind is not PacketKind.TRACE:
+            elif packet.kind not in (PacketKind.TRACE, PacketKind.DATA):
                 self.sample_packets.append(packet)
         self.tallies = table.tallies
 
@@ -71,6 +71,7 @@ class Survey:
             "loops": sent[PacketKind.LOOP],
             "samples": sent[PacketKind.SAMPLE] + sent[PacketKind.COUNTERS],
             "timing" if "timing" in collect else "flow": sent[PacketKind.TRACE],
+            "data": sent[PacketKind.DATA],
         }
         return {name: size for name, size in sizes.items() if name in collect}
 

@@ -1,7 +1,7 @@
 """What a capture says beside the link's bytes, and its JSON form."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from daprof.settings import Settings, Window
 from daprof_hdl.config import Config
@@ -41,6 +41,14 @@ class Description:
         loops["headers"] = {int(slot): int(pc) for slot, pc in loops["headers"].items()}
         fields |= {"settings": Settings(**settings), "loops": MappedLoops(**loops)}
         return cls(**fields)
+
+
+class HostWrite(NamedTuple):
+    """Memory that the host filled while the core was halted, which no packet shows."""
+
+    after: int  # the instructions that had retired, recorded or not
+    address: int
+    size: int
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Self
 
 from daprof.capture import format
-from daprof.capture.contents import Description, Outcome
+from daprof.capture.contents import Description, HostWrite, Outcome
 from daprof.capture.packets import Packet, read_packets
 from daprof.errors import DaprofError
 from daprof.profile import Basis, Profile
 from daprof.program.elf import Program
+from daprof.settings import DEFAULT_CELL_BYTES
 
 if TYPE_CHECKING:
     from daprof_hdl.config import Config
@@ -40,6 +41,7 @@ class Capture:
             self._sources = self._trailing(format.SOURCES)
             outcome = _inflate(self._trailing(format.OUTCOME))
             self.outcome = Outcome(**json.loads(outcome)) if outcome else None
+            self._host_writes = self._trailing(format.HOST_WRITES)
         except _UNREADABLE:
             raise DaprofError(
                 f"{name} is cut short or damaged where it describes its program. "
@@ -63,6 +65,12 @@ class Capture:
         """The text of each source file that the capture holds, by its path as compiled."""
         return json.loads(_inflate(self._sources) or "{}")
 
+    @cached_property
+    def host_writes(self) -> list[HostWrite] | None:
+        """In order. None without `data`, or if the record is lost."""
+        record = _inflate(self._host_writes)
+        return [HostWrite(*write) for write in json.loads(record)] if record else None
+
     def packets(self) -> Iterator[Packet]:
         offsets = range(self._start, self._end, _CHUNK)
         return read_packets(self._read(at, min(_CHUNK, self._end - at)) for at in offsets)
@@ -74,16 +82,19 @@ class Capture:
         detail: bool = False,
         aim: str | None = None,
         by_height: bool = False,
+        cell_bytes: int = DEFAULT_CELL_BYTES,
+        by_context: bool = False,
     ) -> Profile:
         """Each list comes from `basis`, or else from the best instrument that can give it.
 
         `detail` adds source lines, blocks and edges. Hot traces are chosen to cover the event
-        `aim`. With `by_height`, sampled call paths come from pc and sp alone. Equal calls share
+        `aim`. With `by_height`, sampled call paths come from pc and sp alone. Growth counts
+        cells of `cell_bytes`, and with `by_context` has a row for each call path. Equal calls share
         one result.
         """
         from daprof.analysis.combine import Request, build_profile
 
-        request = Request(basis, detail, aim, by_height)
+        request = Request(basis, detail, aim, by_height, cell_bytes, by_context)
         if request not in self._profiles:
             self._profiles[request] = build_profile(self, request)
         return self._profiles[request]

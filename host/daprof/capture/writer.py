@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from daprof.capture import format
-from daprof.capture.contents import Description, Outcome
+from daprof.capture.contents import Description, HostWrite, Outcome
 from daprof.errors import DaprofError
 
 
@@ -27,7 +27,9 @@ class CaptureWriter:
         self._file.write(link_bytes)
         self._file.flush()
 
-    def end(self, outcome: Outcome) -> None:
+    def end(self, outcome: Outcome, host_writes: list[HostWrite] | None = None) -> None:
+        if host_writes is not None:
+            self.write(_trailing(format.HOST_WRITES, host_writes))
         self.write(_trailing(format.OUTCOME, asdict(outcome)))
 
 

@@ -9,8 +9,7 @@ import numpy as np
 
 from daprof.analysis.exact import kernel
 from daprof.analysis.exact.analysis import ExactAnalysis
-from daprof.analysis.exact.call_tree import CallTree
-from daprof.analysis.exact.state import MOVE, Records
+from daprof.analysis.exact.state import Records
 from daprof.analysis.frames import function_names
 from daprof.analysis.loop_rows import loop_row
 from daprof.decode.path import Gap
@@ -48,14 +47,16 @@ def timeline(source: Source) -> Iterator[Change]:
     def decoder() -> TraceDecoder:
         return TraceDecoder(capture.program, capture.config, True)
 
-    first, analysis = decoder(), _Logged(capture.program, capture.config)
-    deque(analysis.moves(first.runs(capture.packets())), 0)
+    first, analysis = decoder(), ExactAnalysis(capture.program, capture.config, True)
+    for runs in first.runs(capture.packets()):
+        analysis.feed(runs)
+    analysis.finish()
     return changes(
         capture.program,
         capture.config,
         decoder().runs(capture.packets()),
         first.gaps,
-        analysis.names(),
+        analysis.tree().owners,
     )
 
 
@@ -74,7 +75,7 @@ def changes(
     view, breaks = _View(), deque[tuple[int, int]]()
     now, running, track = 0, 0, ""
 
-    for moves in _Logged(program, config).moves(_placing(chunks, gaps, breaks)):
+    for moves in _moves(program, config, _placing(chunks, gaps, breaks)):
         for cycle, context, kind, index in moves.tolist():
             if cycle > now:
                 while breaks and breaks[0][0] <= now:
@@ -145,31 +146,17 @@ def _placing(
         yield runs
 
 
-class _Logged(ExactAnalysis):
-    def __init__(self, program: Program, config: Config) -> None:
-        super().__init__(program, config, timing=True)
+def _moves(program: Program, config: Config, chunks: Iterable[Records]) -> Iterator[Records]:
+    """The moves that change a stack, with the fields that `changes` reads."""
+    heard: deque[Records] = deque()
 
-    def moves(self, chunks: Iterable[Records]) -> Iterator[Records]:
-        for runs in chunks:
-            self._clear_log(runs)
-            self.feed(runs)
-            yield self._log()
-        self._clear_log(self._held)
-        self._follow(self._held, len(self._held))
-        kernel.finish(self._state)
-        yield self._log()
+    def listen(moves: Records) -> None:
+        heard.append(moves[moves["kind"] <= kernel.POP][["cycle", "context", "kind", "index"]])
 
-    def names(self) -> dict[int, str]:
-        return CallTree(self._program, self._state, timing=True).owners
-
-    def _clear_log(self, runs: Records) -> None:
-        """With room for these runs and the held ones to push all they can, and to pop it all."""
-        pushes = (len(runs) + len(self._held)) * self._margin
-        pushes += int(runs["pops"].sum() + self._held["pops"].sum())
-        room = 2 * pushes + int((self._state.contexts["top"] + 1).sum())
-        if room > len(self._state.log):
-            self._state = self._state._replace(log=np.empty(room, MOVE))
-        self._state.total["logged"] = 0
-
-    def _log(self) -> Records:
-        return self._state.log[: self._state.total["logged"][0]]
+    analysis = ExactAnalysis(program, config, True, listen)
+    for runs in chunks:
+        analysis.feed(runs)
+        while heard:
+            yield heard.popleft()
+    analysis.finish()
+    yield from heard

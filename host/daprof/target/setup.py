@@ -9,7 +9,7 @@ from daprof.capture.contents import MappedLoops
 from daprof.decode.samples import sampler_settings
 from daprof.errors import DaprofError
 from daprof.program.elf import Program
-from daprof.settings import Settings, Window
+from daprof.settings import COLLECTIONS, Settings, Window
 from daprof.target.loop_map import LoopMap, build_loop_map
 from daprof_hdl.registers import (
     CODE_RANGES,
@@ -47,7 +47,7 @@ def prepare(program: Program, settings: Settings) -> Setup:
     loop_map = build_loop_map(program.flow, config) if settings.loop_map else _NO_MAP
     named = settings.task_symbol is not None
     control = {
-        **{name: name in settings.collect for name in ("loops", "samples", "flow", "timing")},
+        **{name: name in settings.collect for name in COLLECTIONS},
         "mapped": settings.loop_map,
         "jumps_marked": loop_map.jumps_marked,
         "discover": not loop_map.loops.whole,

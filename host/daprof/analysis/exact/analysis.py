@@ -1,5 +1,7 @@
 """Takes a path in chunks and fills a profile from it."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,13 +16,23 @@ from daprof_hdl.config import Config
 
 class ExactAnalysis:
     """Call `feed` with each chunk of runs, in order, and then `fill`. Memory grows with the
-    program and the depth of its calls, not with the length of the path."""
+    program and the depth of its calls, not with the length of the path.
 
-    def __init__(self, program: Program, config: Config, timing: bool) -> None:
+    `listener` hears the log in chunks of MOVE records, which it may change and must not keep.
+    """
+
+    def __init__(
+        self,
+        program: Program,
+        config: Config,
+        timing: bool,
+        listener: Callable[[state.Records], None] | None = None,
+    ) -> None:
         self._program = program
         self._timing = timing
         self._counted_depth = (1 << config.depth_bits) - 1
         self._state = state.start(program.flow, config.tasks, config.contexts)
+        self._state.total["logging"], self._listener = bool(listener), listener
         # More rows than one run can add to a stack or a table.
         self._margin = int(program.flow.loops["level"].max(initial=0)) + 16
         self._held = np.zeros(0, RUN)
@@ -36,15 +48,20 @@ class ExactAnalysis:
         self._follow(runs, end)
         self._held = runs[end:].copy()
 
-    def fill(self, profile: Profile, costs: InstructionCosts | None, detail: bool) -> None:
-        """End what is still open, and set the profile's loops, functions, paths, contexts and
-        top-down; with `detail`, also its lines, instructions, calls, blocks and edges."""
+    def finish(self) -> None:
+        """End what is still open."""
         self._follow(self._held, len(self._held))
         self._held = self._held[:0]
+        self._state = state.with_room(self._state, self._margin)
         kernel.finish(self._state)
+        self._pass_log()
 
+    def fill(self, profile: Profile, costs: InstructionCosts | None, detail: bool) -> None:
+        """Finish, and set the profile's loops, functions, paths, contexts and
+        top-down; with `detail`, also its lines, instructions, calls, blocks and edges."""
+        self.finish()
         totals = Totals(self._program, self._state, self._timing, costs)
-        tree = CallTree(self._program, self._state, self._timing)
+        tree = self.tree()
         profile.loops, profile.functions = totals.loops(), totals.functions()
         profile.paths, profile.contexts = tree.paths(), tree.contexts()
         profile.summary.notes += tree.notes()
@@ -59,8 +76,19 @@ class ExactAnalysis:
             profile.edges = totals.edges()
             profile.instructions, profile.calls = totals.instructions(), totals.calls()
 
+    def tree(self) -> CallTree:
+        """Names the log's nodes and owners, once finished."""
+        return CallTree(self._program, self._state, self._timing)
+
     def _follow(self, runs: NDArray[np.void], end: int) -> None:
         done = 0
         while done < end:
             self._state = state.with_room(self._state, self._margin)
             done += kernel.follow(self._state, runs[done:], end - done, self._margin)
+            self._pass_log()
+
+    def _pass_log(self) -> None:
+        total = self._state.total[0]
+        if self._listener:
+            self._listener(self._state.log[: total["logged"]])
+            total["logged"] = 0

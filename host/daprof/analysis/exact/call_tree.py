@@ -30,9 +30,10 @@ class CallTree:
         self._parents: list[int] = nodes["left"].tolist()
         self._calls: list[int] = nodes["count"].tolist()
         self._own: list[int] = nodes["cycles"].tolist()
+        self.functions: list[int] = nodes["right"].tolist()
         self._names = [
             FOLDED_NAME if function == FOLDED else self._function_names[function]
-            for function in nodes["right"].tolist()
+            for function in self.functions
         ]
         self._nodes = range(UNKNOWN_OWNER, len(nodes))
         self._roots = list(range(UNKNOWN_OWNER))
@@ -40,13 +41,19 @@ class CallTree:
             self._roots.append(self._roots[self._parents[node]])
         self.owners = self._name_owners()
 
+    def stacks(self) -> list[tuple[str, ...]]:
+        """By node."""
+        stacks: list[tuple[str, ...]] = [()] * UNKNOWN_OWNER
+        for node in self._nodes:
+            stacks.append((*stacks[self._parents[node]], self._names[node]))
+        return stacks
+
     def paths(self) -> list[CallPath]:
         """Functions that share a name share their paths."""
-        stacks: list[tuple[str, ...]] = [()] * UNKNOWN_OWNER
+        stacks = self.stacks()
         cycles: Counter[tuple[int, tuple[str, ...]]] = Counter()
         calls = cycles.copy()
         for node in self._nodes:
-            stacks.append((*stacks[self._parents[node]], self._names[node]))
             if self._own[node]:
                 cycles[self._roots[node], stacks[node]] += self._own[node]
                 calls[self._roots[node], stacks[node]] += self._calls[node]

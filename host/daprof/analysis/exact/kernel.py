@@ -32,7 +32,7 @@ from daprof.program.tables import NONE
 
 FRESH, RESTART = int(RunFlag.FRESH), int(RunFlag.RESTART)
 CALL, RESTORED = int(RunFlag.CALL), int(RunFlag.RESTORED)
-RUN, FRAME, FUNCTION, LOCAL, LOOP, POP = map(int, Move)
+RUN, FRAME, FUNCTION, LOCAL, LOOP, POP, CALLED, ABANDON = map(int, Move)
 MAX_NODES = UNKNOWN_OWNER + MAX_PATHS
 UNSEEN = -(1 << 62)
 EVERY_LOOP = (1 << 31) - 1
@@ -51,12 +51,13 @@ def follow(s: State, runs: Records, end: int, margin: int) -> int:
     for index in range(end):
         run = runs[index]
         c, flags = np.int64(run["context"]), run["flags"]
-        context = s.contexts[c]
+        context, free = s.contexts[c], len(s.log) - s.total[0]["logged"]
         if (
             context["top"] + margin >= s.executions.shape[1]
             or s.tables[NODES]["used"] + margin >= len(s.nodes)
             or s.tables[EDGES]["used"] + margin >= len(s.edges)
             or s.tables[CALLS]["used"] + margin >= len(s.calls)
+            or (s.total[0]["logging"] and free <= context["top"] + 2 * run["pops"] + 4 * margin)
         ):
             return index
         if flags & (FRESH | RESTART) or context["depth"] < 0:
@@ -83,6 +84,7 @@ def follow(s: State, runs: Records, end: int, margin: int) -> int:
 def finish(s: State) -> None:
     """End all that is still open."""
     for c in range(len(s.contexts)):
+        _log(s, c, ABANDON, NONE, False)
         while s.contexts[c]["depth"] >= 0:
             _pop_frame(s, c)
 
@@ -91,10 +93,12 @@ def finish(s: State) -> None:
 def _begin(s: State, c: int, runs: Records, index: int) -> None:
     """Start a context anew, or after a stretch that was not traced."""
     context, total = s.contexts[c], s.total[0]
-    while context["depth"] >= 0:
-        _pop_frame(s, c)
     fresh = runs[index]["flags"] & FRESH != 0
     handler = c >= total["task_contexts"]
+    if not (handler and fresh):  # a handler's return leaves its frames until the next entry
+        _log(s, c, ABANDON, NONE, False)
+    while context["depth"] >= 0:
+        _pop_frame(s, c)
     if handler:
         context["owner"] = _handler(s, runs[index : index + 1 + fresh * LOOKAHEAD])
         s.owners[context["owner"]]["entries"] += fresh
@@ -152,8 +156,9 @@ def _charge(s: State, c: int, run: np.void, site: np.void) -> None:
     first, count, cycles = run["first"], np.int64(run["count"]), np.int64(run["cycles"])
     if total["running"] != c:
         total["running"] = c
-        _log(s, c, RUN, context["owner"])
+        _log(s, c, RUN, context["owner"], False)
     total["cycles"] += cycles
+    total["instructions"] += count
     context["cycles"] += cycles
     context["instructions"] += count
     site["cycles"] += cycles
@@ -186,10 +191,10 @@ def _open_loop(s: State, c: int, loop: int, trips: int) -> None:
     context["top"] += 1
     execution = s.executions[c, context["top"]]
     execution["loop"], execution["end"], execution["trips"] = loop, total["end"], trips
-    _log(s, c, LOOP, loop)
     if not s.open_loops[c, loop]:
         total["cycles"] -= context["cycles"]
         total["instructions"] -= context["instructions"]
+    _log(s, c, LOOP, loop, not s.open_loops[c, loop])
     s.open_loops[c, loop] += 1
 
 
@@ -210,11 +215,11 @@ def _close_loop(s: State, c: int) -> None:
     execution = s.executions[c, context["top"]]
     context["top"] -= 1
     loop, trips = execution["loop"], execution["trips"]
-    _log(s, c, POP, 0)
     s.open_loops[c, loop] -= 1
     if not s.open_loops[c, loop]:
         s.loops[loop]["cycles"] += context["cycles"]
         s.loops[loop]["instructions"] += context["instructions"]
+    _log(s, c, POP, loop, not s.open_loops[c, loop])
     if trips >= 0:
         index, most = min(trips, EXACT_TRIPS), EXACT_TRIPS
         while trips > most:
@@ -267,7 +272,7 @@ def _push_frame(s: State, c: int, caller: int, local: bool) -> None:
     frame["function"], frame["caller"], frame["local"] = UNPLACED, caller, local
     frame["site"] = frame["jump"] = NONE
     bottom["loop"], bottom["end"] = NONE, EVERY_LOOP
-    _log(s, c, FRAME, 0)
+    _log(s, c, FRAME, NONE, False)
 
 
 @_part
@@ -276,9 +281,9 @@ def _pop_frame(s: State, c: int) -> None:
     while s.executions[c, context["top"]]["loop"] != NONE:
         _close_loop(s, c)
     _leave_function(s, c)
+    _log(s, c, POP, NONE, False)
     context["top"] -= 1
     context["depth"] -= 1
-    _log(s, c, POP, 0)
 
 
 @_part
@@ -296,6 +301,7 @@ def _enter_function(s: State, c: int, site: np.void, executed: bool) -> None:
         s.nodes[frame["node"]]["count"] += 1
         s.calls[frame["by_site"]]["count"] += 1
         s.calls[frame["by_jump"]]["count"] += 1
+        _log(s, c, CALLED, function, False)
 
 
 @_part
@@ -305,9 +311,9 @@ def _replace_function(s: State, c: int, function: int) -> None:
     frame = s.frames[c, context["depth"]]
     if frame["local"] and s.frames[c, context["depth"] - 1]["function"] == function:
         node = s.frames[c, context["depth"] - 1]["node"]
-        _log(s, c, LOCAL, function)
+        _log(s, c, LOCAL, function, False)
     else:
-        _log(s, c, FUNCTION, function)
+        _log(s, c, FUNCTION, function, False)
         node = _pair(s.nodes, table, frame["caller"], function, table["used"] < MAX_NODES)
     if not node:
         frame["caller"] = _pair(s.nodes, table, context["owner"], FOLDED, True)
@@ -348,13 +354,15 @@ def _read_clocks(s: State, c: int, sign: int) -> None:
 
 
 @_part
-def _log(s: State, c: int, kind: int, index: int) -> None:
-    total = s.total[0]
-    if total["logged"] < len(s.log):
+def _log(s: State, c: int, kind: int, index: int, outermost: bool) -> None:
+    total, context = s.total[0], s.contexts[c]
+    if total["logging"]:
         move = s.log[total["logged"]]
         total["logged"] += 1
-        move["cycle"], move["context"] = total["cycles"], c
-        move["kind"], move["index"] = kind, index
+        move["cycle"], move["position"] = total["cycles"], total["instructions"]
+        move["cycles"], move["instructions"] = context["cycles"], context["instructions"]
+        move["context"], move["kind"], move["index"], move["outermost"] = c, kind, index, outermost
+        move["depth"], move["node"] = context["depth"], s.frames[c, context["depth"]]["node"]
 
 
 @_part

@@ -21,6 +21,7 @@ MAX_PATH_DEPTH = 256
 MAX_OWNERS = 256  # tasks, and handlers too; the last one stands for all the rest
 EXACT_TRIPS = 16  # longer executions are counted by powers of two
 TRIP_BINS = EXACT_TRIPS + 64
+_MOST_POPS = 1 << 16
 BUCKET_BITS = 16
 
 # In place of a function.
@@ -32,11 +33,11 @@ FIRST_HANDLER = MAX_OWNERS
 UNKNOWN_OWNER = 2 * MAX_OWNERS
 
 
-def _record(**fields: type) -> np.dtype[np.void]:
+def record(**fields: object) -> np.dtype[np.void]:
     return np.dtype(list(fields.items()), align=True)
 
 
-SITE = _record(
+SITE = record(
     function=np.int32,
     loop=np.int32,  # the innermost
     header=np.bool_,
@@ -46,7 +47,7 @@ SITE = _record(
     rise=np.int64,  # how much more often it ran than the instruction before it
     cycles=np.int64,  # of the runs that began here
 )
-CONTEXT = _record(
+CONTEXT = record(
     cycles=np.int64,  # its own clocks, which stand still while it does not run
     instructions=np.int64,
     depth=np.int32,  # of the innermost frame, or -1
@@ -55,7 +56,7 @@ CONTEXT = _record(
     previous=np.int32,  # the last instruction that it ran, or NONE
     resumed=np.bool_,  # what came before the next run is not known
 )
-FRAME = _record(
+FRAME = record(
     function=np.int32,
     node=np.int32,  # of the calling-context tree
     caller=np.int32,  # the node under which its functions go
@@ -65,12 +66,12 @@ FRAME = _record(
     by_site=np.int32,  # its function's rows in `calls`; 0 for none
     by_jump=np.int32,
 )
-EXECUTION = _record(
+EXECUTION = record(
     loop=np.int32,  # NONE at the bottom of each frame's executions
     end=np.int32,  # the loops before this one, from `loop` on, are within it
     trips=np.int64,  # negative if it began unseen
 )
-LOOP_TOTAL = _record(
+LOOP_TOTAL = record(
     parent=np.int32,
     end=np.int32,
     iterations=np.int64,
@@ -79,9 +80,9 @@ LOOP_TOTAL = _record(
     self_cycles=np.int64,
     unknown=np.bool_,  # unknown code ran in its frame while it was open
 )
-TRIP_BIN = _record(executions=np.int64, least=np.int64, most=np.int64)
-FUNCTION_TOTAL = _record(calls=np.int64, cycles=np.int64, runtime=np.bool_)
-OWNER = _record(
+TRIP_BIN = record(executions=np.int64, least=np.int64, most=np.int64)
+FUNCTION_TOTAL = record(calls=np.int64, cycles=np.int64, runtime=np.bool_)
+OWNER = record(
     function=np.int32,  # at which a handler is entered
     entries=np.int64,
     instructions=np.int64,
@@ -90,7 +91,7 @@ OWNER = _record(
 # An entry of a hash table. A node of the calling-context tree is (parent, function), with its calls
 # and own cycles; an edge is (source, target), with its count. A call is (site, function) or
 # (TAIL - jump, function), with its count and inclusive costs.
-PAIR = _record(
+PAIR = record(
     left=np.int32,
     right=np.int32,
     next=np.int32,
@@ -101,7 +102,25 @@ PAIR = _record(
 TAIL = -2
 TABLE = np.dtype([("used", np.int32), ("buckets", np.int32, (1 << BUCKET_BITS,))])
 NODES, EDGES, CALLS = 0, 1, 2
-TOTAL = _record(
+MOVE = record(
+    cycle=np.int64,  # of all contexts
+    position=np.int64,  # the instructions before it, likewise
+    seen_from=np.int64,  # for the listener's use
+    cycles=np.int64,  # its context's own clocks
+    instructions=np.int64,
+    index=np.int32,
+    node=np.int32,  # of the innermost frame
+    depth=np.int32,
+    context=np.uint8,
+    kind=np.uint8,
+    outermost=np.bool_,  # the loop has no other execution open in the context
+)
+TOTAL = record(
+    logging=np.bool_,
+    logged=np.int64,  # rows of the log
+    cycles=np.int64,  # of all contexts
+    instructions=np.int64,
+    running=np.int32,  # the context that ran last, or NONE
     task_contexts=np.int32,
     tasks=np.int32,
     task=np.int32,  # the owner that ran last, handlers aside
@@ -109,11 +128,9 @@ TOTAL = _record(
     idle=np.int64,
     waits=np.int64,
     waiting=np.bool_,  # the last run was the early part of a wait
-    cycles=np.int64,  # of all contexts
-    running=np.int32,  # the context that ran last, or NONE
-    logged=np.int64,  # rows of the log
 )
-MOVE = _record(cycle=np.int64, context=np.int16, kind=np.int16, index=np.int32)
+
+Records = NDArray[np.void]
 
 
 class Move(IntEnum):
@@ -124,10 +141,9 @@ class Move(IntEnum):
     FUNCTION = 2  # the innermost frame now runs the function `index`
     LOCAL = 3  # or a subroutine of its caller's function
     LOOP = 4  # the loop `index` is pushed
-    POP = 5
-
-
-Records = NDArray[np.void]
+    POP = 5  # the loop `index`, or if that is NONE, the frame at `depth`
+    CALL = 6  # that function's arrival counts as a call
+    ABANDON = 7  # the pops that follow are no returns: how those calls end is unknown
 
 
 class State(NamedTuple):
@@ -146,7 +162,7 @@ class State(NamedTuple):
     nodes: Records
     edges: Records
     calls: Records
-    log: Records  # for timelines; moves are kept while it has room
+    log: Records
 
 
 def start(flow: Flow, tasks: int, contexts: int) -> State:
@@ -168,7 +184,7 @@ def start(flow: Flow, tasks: int, contexts: int) -> State:
         nodes=np.zeros(2 * UNKNOWN_OWNER, PAIR),
         edges=np.zeros(1024, PAIR),
         calls=np.zeros(1024, PAIR),
-        log=np.zeros(0, MOVE),
+        log=np.zeros(1, MOVE),
     )
     state.total["task_contexts"], state.total["task"] = tasks, NONE
     for field in ("depth", "top", "owner"):
@@ -182,25 +198,29 @@ def start(flow: Flow, tasks: int, contexts: int) -> State:
 
 def with_room(state: State, margin: int) -> State:
     """The same state, with at least `margin` free rows in each stack and hash table."""
-
-    def grown(array: Records, used: list[int]) -> Records:
-        if max(used) + margin < array.shape[-1]:
-            return array
-        larger = np.zeros((*array.shape[:-1], 2 * (max(used) + margin)), array.dtype)
-        # Untouched pages take no memory, so one deep stack does not cost a copy in each context.
-        for new, old, last in zip(np.atleast_2d(larger), np.atleast_2d(array), used, strict=True):
-            kept = old[: last + 1]
-            new[: len(kept)] = kept
-        return larger
-
     tops, pairs = state.contexts["top"].tolist(), state.tables["used"].tolist()
+    # One run can close all that is open, and so can the end, in every context.
+    moves = sum(tops) + 2 * (len(tops) + _MOST_POPS) + 4 * margin
     return state._replace(
-        frames=grown(state.frames, tops),
-        executions=grown(state.executions, tops),
-        nodes=grown(state.nodes, [pairs[NODES]]),
-        edges=grown(state.edges, [pairs[EDGES]]),
-        calls=grown(state.calls, [pairs[CALLS]]),
+        frames=grown(state.frames, tops, margin),
+        executions=grown(state.executions, tops, margin),
+        nodes=grown(state.nodes, [pairs[NODES]], margin),
+        edges=grown(state.edges, [pairs[EDGES]], margin),
+        calls=grown(state.calls, [pairs[CALLS]], margin),
+        log=grown(state.log, [0], moves if state.total["logging"][0] else 0),
     )
+
+
+def grown(array: Records, used: list[int], margin: int) -> Records:
+    """The array, or a longer copy: each of its rows has `margin` entries after the one `used`."""
+    if max(used) + margin < array.shape[-1]:
+        return array
+    larger = np.zeros((*array.shape[:-1], 2 * (max(used) + margin)), array.dtype)
+    # Untouched pages take no memory, so one deep stack does not cost a copy in each context.
+    for new, old, last in zip(np.atleast_2d(larger), np.atleast_2d(array), used, strict=True):
+        kept = old[: last + 1]
+        new[: len(kept)] = kept
+    return larger
 
 
 def _sites(flow: Flow) -> Records:

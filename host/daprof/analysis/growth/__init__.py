@@ -1,0 +1,1 @@
+"""Input-sensitive profiles: how cost grows with the data read, and what loops move."""
