@@ -150,7 +150,7 @@ def test_a_regression_cannot_hide_in_idle_time(daprof, record):
     ("program", "arguments", "options", "cause"),
     [
         (OLD, [], {"max_cycles": 5000}, "incomplete"),
-        ("sort", [1], {"baud": 0, "collect": "timing"}, "incomplete"),
+        ("sort", [8], {"baud": 0, "collect": "timing"}, "incomplete"),
         (OLD.replace("int round = 0;", "int round = ({ return 3; 0; });"), [], {}, "status 3"),
         (OLD.replace("mix();", "for (;;);"), [], {}, "endings differ"),
         (OLD, ["1"], {}, "arguments differ"),
