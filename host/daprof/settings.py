@@ -34,6 +34,12 @@ class Window:
         if self.count is not None and not 0 < self.count < _REGISTER_LIMIT:
             raise DaprofError(f"--count must be from 1 to {_REGISTER_LIMIT - 1}, not {self.count}.")
 
+    def in_words(self) -> str:
+        values = self.start, self.stop, self.skip or None, self.count
+        options = zip(("from", "to", "skip", "count"), values, strict=True)
+        given = " ".join(f"--{name} {value}" for name, value in options if value is not None)
+        return f"The figures cover only a window of the run: {given}."
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:

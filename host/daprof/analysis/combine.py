@@ -48,6 +48,8 @@ def build_profile(capture: "Capture", request: Request) -> Profile:
             "Growth and the loops' traffic cannot be computed: the capture has lost what the host "
             "wrote to memory, or where in the run it did."
         )
+    if settings.window:
+        summary.notes.append(settings.window.in_words())
     parts = {basis: Profile(summary=summary) for basis in wanted}
     if "table" in wanted:
         losses = survey.table_losses()

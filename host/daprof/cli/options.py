@@ -4,6 +4,7 @@ import argparse
 import re
 from argparse import ArgumentParser
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
 from daprof_hdl.config import PRESETS
@@ -29,6 +30,12 @@ def positive(text: str) -> int:
 
 def add_top(parser: ArgumentParser) -> None:
     parser.add_argument("--top", type=positive, default=10, metavar="N", help="rows in each table")
+
+
+def add_source(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--source", type=Path, metavar="DIR", help="where to find source that the capture lacks"
+    )
 
 
 def add_preset(parser: Any) -> None:

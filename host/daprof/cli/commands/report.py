@@ -3,7 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from daprof.cli.options import add_top
+from daprof.cli.options import add_source, add_top
+from daprof.cli.status import say
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -11,10 +12,12 @@ def configure(parser: ArgumentParser) -> None:
     add("capture", type=Path, metavar="CAPTURE")
     add("--basis", choices=["trace", "table", "samples"], help="use only this instrument")
     add("--json", action="store_true", help="print every row as JSON")
+    add("--html", type=Path, metavar="FILE", help="write the whole profile as one offline page")
     add("--aim", metavar="EVENT", help="choose hot traces to cover this event")
     add("--by-height", action="store_true", help="infer sampled call paths from pc and sp alone")
     add("--detail", action="store_true", help="add lines, blocks and edges, and whole hot traces")
     add_top(parser)
+    add_source(parser)
 
 
 def main(arguments: Namespace) -> int:
@@ -22,8 +25,15 @@ def main(arguments: Namespace) -> int:
     from daprof.report.json_report import render_json
     from daprof.report.terminal import render_text
 
-    profile = Capture.open(arguments.capture).profile(
-        arguments.basis, detail=arguments.detail, aim=arguments.aim, by_height=arguments.by_height
-    )
+    capture = Capture.open(arguments.capture)
+    options = {"basis": arguments.basis, "aim": arguments.aim, "by_height": arguments.by_height}
+    if arguments.html:
+        from daprof.report.html.page import write_html
+
+        held = write_html(capture, arguments.html, source=arguments.source, **options)
+        say(f"wrote {arguments.html}, which holds the {held} of the code that ran")
+        if not arguments.json:
+            return 0
+    profile = capture.profile(detail=arguments.detail, **options)
     print(render_json(profile) if arguments.json else render_text(profile, arguments.top))
     return 0

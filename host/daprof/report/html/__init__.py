@@ -1,0 +1,1 @@
+"""The profile as one page that needs no network."""
