@@ -1,0 +1,114 @@
+"""Prepare a profiler in your own SoC for a program, and make captures of what it sends."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from daprof.cli.options import PROGRAM, number, positive
+from daprof.cli.status import say
+from daprof.errors import DaprofError
+from daprof.output_file import replacing
+from daprof.settings import DEFAULT_CLOCK_HZ, Settings, Window, parse_collect
+from daprof_hdl.config import PRESETS, Config
+
+if TYPE_CHECKING:
+    from daprof.program.elf import Program
+
+
+def configure(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+    parsers = []
+    for action in (_writes, _fill, _capture):
+        summary = action.__doc__
+        parsers.append(actions.add_parser(action.__name__[1:], help=summary, description=summary))
+        parsers[-1].set_defaults(action=action)
+    writes, fill, capture = parsers
+
+    writes.add_argument("program", metavar="PROGRAM", help=PROGRAM)
+    writes.add_argument("--preset", choices=PRESETS, default="default", help="as it was generated")
+    fill.add_argument("program", type=Path, metavar="ELF")
+    for add in (writes.add_argument, fill.add_argument):
+        add("--collect", metavar="LIST", help="as for run (default: loops, and samples if it can)")
+        add("--no-map", action="store_true", help="find loops by backward branches only")
+        for option, place in (("--from", "start"), ("--to", "stop")):
+            add(option, dest=place, metavar="PLACE", help="the window, as for run")
+        add("--skip", type=number, default=0, metavar="N", help="as for run")
+        add("--count", type=positive, metavar="N", help="as for run")
+        add("--event", default="cycles", help="as for run")
+        add("--period", type=positive, metavar="N", help="as for run")
+        add("--task-symbol", metavar="SYMBOL", help="as for run")
+
+    add = capture.add_argument
+    add("bytes", type=Path, metavar="BYTES", help="a binary file of what the block sent")
+    add("--elf", dest="program", required=True, metavar="ELF", help="the program that ran")
+    add("-o", "--output", type=Path, required=True, metavar="CAPTURE")
+    add("--recording", type=positive, metavar="N", help="which one, from 1 (default: the last)")
+    add("--clock", type=positive, default=DEFAULT_CLOCK_HZ, metavar="HZ", help="default: 50M")
+    add("--no-source", action="store_true", help="leave source files out of the capture")
+
+
+def main(arguments: Namespace) -> int:
+    from daprof.target.programs import find_program
+
+    arguments.action(arguments, find_program(arguments.program))
+    return 0
+
+
+def _settings(arguments: Namespace, config: Config) -> Settings:
+    bounds = {name: getattr(arguments, name) for name in ("start", "stop", "skip", "count")}
+    usual = "loops,samples" if config.sampler else "loops"
+    return Settings(
+        collect=parse_collect(usual if arguments.collect is None else arguments.collect),
+        config=config,
+        loop_map=not arguments.no_map,
+        window=Window(**bounds) if any(bounds.values()) else None,
+        **{name: getattr(arguments, name) for name in ("event", "period", "task_symbol")},
+    )
+
+
+def _writes(arguments: Namespace, program: "Program") -> None:
+    """Print the register writes for a program: on each line, an offset and a value."""
+    from daprof.generate.presets import block_config
+    from daprof.generate.setup_table import as_linked
+    from daprof.generate.writes import prepare_block
+
+    setup = prepare_block(as_linked(program), _settings(arguments, block_config(arguments.preset)))
+    for write in setup.writes:
+        print(f"{write.offset:#06x} {write.value:#010x}")
+
+
+def _fill(arguments: Namespace, program: "Program") -> None:
+    """Put those writes into the table that a linked program keeps for them."""
+    from daprof.generate.presets import config_with_id
+    from daprof.generate.setup_table import as_linked, built_for, filled
+    from daprof.generate.writes import prepare_block
+
+    path = arguments.program
+    if not path.is_file() or path.read_bytes() != program.data:
+        raise DaprofError(f"{path} is not an ELF file. Link the program first.")
+    settings = _settings(arguments, config_with_id(built_for(program), program.name))
+    writes = prepare_block(as_linked(program), settings).writes
+    with replacing(path) as file:
+        file.write(filled(program, writes))
+        Path(file.name).chmod(path.stat().st_mode)
+    say(f"put {len(writes)} writes into {path}")
+
+
+def _capture(arguments: Namespace, program: "Program") -> None:
+    """Make a capture from the block's bytes and the ELF."""
+    from daprof.capture.sources import gather_sources
+    from daprof.capture.writer import append_sources
+    from daprof.generate.link_bytes import make_capture
+
+    output = arguments.output
+    if output.resolve() in (arguments.bytes.resolve(), Path(arguments.program).resolve()):
+        raise DaprofError(f"{output} is an input. Name another file to write.")
+    capture, count = make_capture(
+        arguments.bytes, program, output, number=arguments.recording, clock_hz=arguments.clock
+    )
+    sources = {} if arguments.no_source else gather_sources(capture.program, capture.profile())
+    append_sources(output, sources)
+    held = "the ELF" + " and its source (--no-source leaves that out)" * bool(sources)
+    say(
+        f"wrote recording {arguments.recording or count} of {count} to {output}, which holds {held}"
+    )
