@@ -149,3 +149,15 @@ def test_demo_sets_the_table_beside_the_exact_figures(daprof):
     assert result.status == 0
     assert len(rows) == 8
     assert all(table.split() == exact.split()[:3] for table, exact in rows)
+
+
+def test_detail_shows_counters_loops_lines_and_whole_traces(daprof, elf):
+    daprof("run", elf, "-o", "out.daprof", "--", 400)
+    text, document = daprof("report", "out.daprof", "--detail").out, report(daprof)
+    assert f"{document['summary']['counters']['taken_branches']:,}  taken_branches" in text
+    assert "Top-down of each loop's own cycles" in text
+    assert "program.c:6" in text.partition("Source lines")[2].splitlines()[2]
+    first = text.partition("Hot trace 1: ")[2].partition("\n\n")[0]
+    assert first.startswith(f"{document['traces'][0]['head']:#x} in rows")
+    assert all(label in first for label in ("source  program.c:", "events  cycles", "exit"))
+    assert max(map(len, text.splitlines())) <= 80
