@@ -3,7 +3,7 @@
 import ctypes
 import mmap
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from daprof_hdl.soc.debug_registers import CATCH_ALL, DebugRegister, Reason
 
+from .accelerator import Accelerator, load_accelerator
 from .records import WORDS, Cycles
 from .soc_model import load_soc
 
@@ -85,9 +86,9 @@ def word_writes(address: int, data: bytes) -> tuple[NDArray[np.uint32], NDArray[
 class Soc:
     """Halted at first. Nothing that the host does takes a cycle or changes a cache tag.
 
-    A stub or an earlier region hides the regions under it. Between two calls of `run` with no
-    halt, the core is in mid-instruction: `write` and the registers are out of reach, and `read`
-    may miss the last few stores.
+    An accelerator, a stub or an earlier region hides the regions under it. Between two calls of
+    `run` with no halt, the core is in mid-instruction: `write` and the registers are out of reach,
+    and `read` may miss the last few stores.
     """
 
     def __init__(
@@ -98,6 +99,7 @@ class Soc:
         instruction_cache: int = 16384,
         data_cache: int = 16384,
         peripheral_base: int = 0xF000_0000,
+        accelerators: Sequence[Accelerator] = (),
     ) -> None:
         _check(regions, stubs, peripheral_base)
         self._model = model = load_soc(instruction_cache, data_cache)
@@ -105,6 +107,13 @@ class Soc:
         weakref.finalize(self, model.soc_delete, soc)
         self._started = False
 
+        for accelerator in accelerators:
+            library = load_accelerator(accelerator.design)
+            instance = ctypes.c_void_p(library.accelerator_new())
+            weakref.finalize(self, library.accelerator_delete, instance)
+            model.soc_add_accelerator(
+                soc, accelerator.base, accelerator.size, instance, library.accelerator_tick
+            )
         for stub in stubs:
             values = np.array(stub.values, np.uint32)
             model.soc_add_stub(

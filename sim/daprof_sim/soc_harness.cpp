@@ -1,8 +1,10 @@
 // Clocks the system's model, and plays the memory and the stub peripherals on its bus.
+// Accelerators are models of their own, which it clocks in step.
 
 #include <cstdint>
 #include <cstring>
 #include <deque>
+#include <list>
 #include <string>
 #include <vector>
 
@@ -12,7 +14,20 @@ namespace {
 
 constexpr uint32_t LINE_BYTES = 32;
 
-// A region, or a stub if it has no bytes.
+// One cycle of a SystemBus, as in accelerator_harness.cpp.
+struct Bus {
+    uint32_t valid, address, lanes, write_data, burst, ack, read_data, error;
+};
+
+struct Accelerator {
+    uint64_t base;
+    void* model;
+    void (*tick)(void* model, Bus* registers, Bus* memory);
+    Bus memory;
+    uint32_t waited;
+};
+
+// A region, a stub if it has values, or else an accelerator's registers.
 struct Device {
     uint64_t base, size;
     uint32_t wait_states, burst_wait_states;
@@ -20,8 +35,19 @@ struct Device {
     uint8_t* bytes;
     std::vector<uint32_t> values;
     size_t turn;
+    Accelerator* accelerator;
 
     bool holds(uint64_t address) const { return address - base < size; }
+
+    uint32_t wait_states_before(bool burst) const { return burst ? burst_wait_states : wait_states; }
+
+    uint32_t access(uint32_t address, uint32_t lanes, uint32_t data) {
+        uint8_t* word = bytes + ((address & ~3u) - base);
+        for (int lane = 0; lane < 4; ++lane)
+            if (lanes >> lane & 1) word[lane] = data >> 8 * lane;
+        std::memcpy(&data, word, 4);
+        return data;
+    }
 };
 
 struct Command {
@@ -32,6 +58,7 @@ struct Soc {
     VerilatedContext context;
     Vtop top{&context};
     std::vector<Device> devices;  // the first that holds an address answers
+    std::list<Accelerator> accelerators;
     Device* addressed = nullptr;
     uint32_t waited = 0;
     std::deque<Command> commands;
@@ -59,10 +86,7 @@ struct Soc {
         top.memory_cacheable = device.cached && owns_line(device, address);
         if (top.memory_error) return;
         if (device.bytes) {
-            uint8_t* word = device.bytes + ((address & ~3u) - device.base);
-            for (int lane = 0; lane < 4; ++lane)
-                if (lanes >> lane & 1) word[lane] = top.memory_write_data >> 8 * lane;
-            std::memcpy(&top.memory_read_data, word, 4);
+            top.memory_read_data = device.access(address, lanes, top.memory_write_data);
         } else if (!lanes) {
             const uint32_t value = device.values[device.turn++ % device.values.size()];
             top.memory_read_data = value << 8 * (address & 3);
@@ -76,13 +100,44 @@ struct Soc {
         if (!addressed) {
             top.memory_error = 1;
         } else {
-            const uint32_t due =
-                top.memory_burst ? addressed->burst_wait_states : addressed->wait_states;
+            if (addressed->accelerator) return;
+            const uint32_t due = addressed->wait_states_before(top.memory_burst);
             if (!top.memory_host && waited++ < due) return;
             answer(*addressed);
         }
         top.memory_ack = 1;
         waited = 0;
+    }
+
+    // Its own port to memory, which yields while the core is at any memory.
+    void serve_port(Accelerator& accelerator, bool yields) {
+        Bus& bus = accelerator.memory;
+        bus.ack = 0;
+        if (!bus.valid || yields) return;
+        Device* region = find(bus.address);
+        bus.error = !region || !region->bytes || (bus.lanes && !region->writable);
+        if (!bus.error) {
+            if (accelerator.waited++ < region->wait_states_before(bus.burst)) return;
+            bus.read_data = region->access(bus.address, bus.lanes, bus.write_data);
+        }
+        bus.ack = 1;
+        accelerator.waited = 0;
+    }
+
+    // It stands still while the core is halted, as the timer does.
+    void clock(Accelerator& accelerator) {
+        const Device* device = top.memory_valid ? addressed : nullptr;
+        const bool chosen = device && device->accelerator == &accelerator;
+        if (!chosen && !top.core_bus_executed_active) return;
+        serve_port(accelerator, device && device->bytes);
+        const uint32_t offset = top.memory_address - accelerator.base;
+        Bus registers{chosen, offset, top.memory_lanes, top.memory_write_data};
+        accelerator.tick(accelerator.model, &registers, &accelerator.memory);
+        if (!chosen) return;
+        top.memory_ack = registers.ack;
+        top.memory_read_data = registers.read_data;
+        top.memory_error = registers.error;
+        top.memory_cacheable = 0;
     }
 
     void send_command() {
@@ -99,6 +154,7 @@ struct Soc {
 
     void tick() {
         serve_bus();
+        for (Accelerator& accelerator : accelerators) clock(accelerator);
         if (!commands.empty()) send_command();
         if (top.console_valid) console += char(top.console_payload);
         top.clk = 0;
@@ -136,6 +192,12 @@ void soc_add_region(Soc* soc, uint64_t base, uint64_t size, uint32_t wait_states
                     uint32_t burst_wait_states, bool cached, bool writable, uint8_t* bytes) {
     soc->devices.push_back(
         {base, size, wait_states, burst_wait_states, cached, writable, bytes, {}, 0});
+}
+
+void soc_add_accelerator(Soc* soc, uint64_t base, uint64_t size, void* model,
+                         void (*tick)(void*, Bus*, Bus*)) {
+    soc->accelerators.push_back({base, model, tick, {}, 0});
+    soc->devices.push_back({base, size, 0, 0, false, true, nullptr, {}, 0, &soc->accelerators.back()});
 }
 
 // A command to the debug unit. The core must be halted, or its cycles would be lost.

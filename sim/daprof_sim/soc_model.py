@@ -17,6 +17,7 @@ _PROTOTYPES: dict[str, tuple[Any, list[Any]]] = {
         None,
         [c_void_p, c_uint64, c_uint64, c_uint32, c_uint32, c_bool, c_bool, c_void_p],
     ),
+    "soc_add_accelerator": (None, [c_void_p, c_uint64, c_uint64, c_void_p, c_void_p]),
     "soc_debug": (c_uint32, [c_void_p, c_uint32, c_uint32, c_uint32]),
     "soc_debug_words": (None, [c_void_p, c_uint32, c_void_p, c_void_p, c_size_t]),
     "soc_post": (None, [c_void_p, c_uint32, c_uint32]),

@@ -19,6 +19,7 @@ class Simulator(Soc):
             instruction_cache=system.instruction_cache,
             data_cache=system.data_cache,
             peripheral_base=system.peripheral_base,
+            accelerators=system.accelerators,
         )
         self.cycles = 0
 

@@ -11,6 +11,7 @@ from typing import Any
 from daprof.errors import DaprofError
 from daprof.program.elf import ADDRESS_SPACE
 from daprof.target.system import PERIPHERAL_SIZE
+from daprof_sim.accelerator import Accelerator, find_design
 from daprof_sim.soc import Region, Stub
 
 MAX_BYTES = 1 << 20
@@ -57,6 +58,7 @@ DEVICE = {
 TABLES: dict[str, dict[str, Check]] = {
     "memory": DEVICE | {"burst_wait_states": WAIT_STATES, "cached": _switch, "writable": _switch},
     "stub": DEVICE | {"values": _values},
+    "accelerator": {key: DEVICE[key] for key in ("name", "base", "size")} | {"design": find_design},
 }
 SETTINGS = {
     "instruction_cache": CACHE,
@@ -72,15 +74,16 @@ def read_soc_file(path: Path) -> dict[str, Any]:
     document = _parse(path)
     if not document:
         raise DaprofError(f"{path} sets nothing. Add a [[memory]] or a [[stub]], or drop --soc.")
-    memory, stubs = (_devices(path, kind, document.pop(kind, [])) for kind in TABLES)
+    memory, stubs, accelerators = (_devices(path, kind, document.pop(kind, [])) for kind in TABLES)
     given = _checked(str(path), document, SETTINGS | dict.fromkeys(TABLES, str))
     apart = dict(memory)  # a stub may lie over memory, and then takes its place
     if "peripheral_base" in given:
         apart["peripheral_base"] = {"base": given["peripheral_base"], "size": PERIPHERAL_SIZE}
     _check_apart(path, apart)
-    _check_apart(path, stubs)
+    _check_apart(path, stubs | accelerators)
     if memory:
         given["regions"] = [Region(**fields) for fields in memory.values()]
+    given["accelerators"] = [Accelerator(**fields) for fields in accelerators.values()]
     return given | {"stubs": [Stub(**fields) for fields in stubs.values()]}
 
 
@@ -119,6 +122,8 @@ def _devices(path: Path, kind: str, tables: object) -> dict[str, dict[str, Any]]
         for key in ("base", "size"):
             if key not in fields:
                 raise DaprofError(f"{path}, {label}: {key} is missing. Give a base and a size.")
+        if "design" in TABLES[kind].keys() - fields.keys():
+            raise DaprofError(f'{path}, {label}: design is missing. Give it as "module:Class".')
         if fields["base"] + fields["size"] > ADDRESS_SPACE:
             raise DaprofError(f"{path}, {label}: it ends past 0xffffffff. Reduce its size.")
     return devices

@@ -10,6 +10,7 @@ from elftools.elf.constants import SH_FLAGS
 from daprof.errors import DaprofError
 from daprof.program.elf import ADDRESS_SPACE, Program, Segment
 from daprof.target.interface import Halted
+from daprof_sim.accelerator import Accelerator
 from daprof_sim.soc import Region, Stub
 
 Span = tuple[int, int]  # from an address up to another
@@ -42,6 +43,7 @@ class System:
     instruction_cache: int = 16384
     data_cache: int = 16384
     peripheral_base: int = PERIPHERAL_BASE
+    accelerators: list[Accelerator] = field(default_factory=list)
 
     @classmethod
     def default(cls, program: Program) -> Self:
@@ -65,7 +67,7 @@ class System:
     @classmethod
     def around(cls, program: Program, given: dict[str, Any]) -> Self:
         """The fields in `given`, and for the rest whatever suits `program`."""
-        devices = [*given.get("regions", ()), *given.get("stubs", ())]
+        devices = [d for kind in ("regions", "stubs", "accelerators") for d in given.get(kind, ())]
         taken = [(device.base, device.base + device.size) for device in devices]
         if "peripheral_base" not in given:
             free = _subtract([(0, ADDRESS_SPACE)], [*taken, *occupied(program)])

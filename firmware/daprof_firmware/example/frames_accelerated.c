@@ -1,0 +1,3 @@
+/* The same program, for the system in soc.toml. */
+#define ACCELERATOR 0x40000000
+#include "frames.c"

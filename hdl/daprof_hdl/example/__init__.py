@@ -1,0 +1,1 @@
+"""The accelerator of the manual's tutorial."""
