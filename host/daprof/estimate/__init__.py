@@ -1,0 +1,1 @@
+"""What the program would gain if some of its loops were hardware."""
