@@ -1,13 +1,14 @@
 """What changed between two captures."""
 
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from daprof.capture.reader import Capture
 from daprof.compare.items import Cost, Item, function_items, loop_items
 from daprof.compare.matching import FUNCTION_KEYS, LOOP_KEYS, Pair, match
 from daprof.decode.samples import NAMES
-from daprof.profile import Profile
+from daprof.profile import Function, Loop, Profile
 from daprof_hdl.samples import Event
 
 # From a 95% interval, which one row in twenty would leave by chance, to three standard deviations.
@@ -47,15 +48,15 @@ class Row:
 class Difference:
     """Rows are sorted by the size of their change, the largest first."""
 
-    unit: str  # of the rows: cycles, unless a capture's have none
     totals: list[Change]
     functions: list[Row]
     loops: list[Row]
+    function_unit: str  # cycles, unless a capture's rows have none
+    loop_unit: str
 
 
 def difference(old: Capture, new: Capture) -> Difference:
     profiles = old.profile(), new.profile()
-    timed = all(_timed(profile) for profile in profiles)
     figures = [_totals(profile) for profile in profiles]
     totals = [
         Change.between(name, cost, figures[1][name])
@@ -65,17 +66,25 @@ def difference(old: Capture, new: Capture) -> Difference:
     if len(totals) > 1 and totals[0].old == totals[1].old and totals[0].new == totals[1].new:
         del totals[1]  # neither run was ever idle
     functions, loops = [], []
+    function_unit = _unit(profile.functions for profile in profiles)
+    loop_unit = _unit(profile.loops for profile in profiles)
     if all(profile.functions for profile in profiles):
-        pairs = match(function_items(old, timed), function_items(new, timed), FUNCTION_KEYS)
-        functions = _rows(pairs, "own")
+        before, after = (function_items(each, function_unit == "cycles") for each in (old, new))
+        functions = _rows(match(before, after, FUNCTION_KEYS), "own")
     if all(profile.loops is not None for profile in profiles):
-        loops = _rows(match(loop_items(old, timed), loop_items(new, timed), LOOP_KEYS), "inclusive")
-    unit = "cycles" if timed else "instructions"
-    return Difference(unit=unit, totals=totals, functions=functions, loops=loops)
+        before, after = (loop_items(each, loop_unit == "cycles") for each in (old, new))
+        loops = _rows(match(before, after, LOOP_KEYS), "inclusive")
+    return Difference(
+        totals=totals,
+        functions=functions,
+        loops=loops,
+        function_unit=function_unit,
+        loop_unit=loop_unit,
+    )
 
 
-def _timed(profile: Profile) -> bool:
-    return all(rows[0].cycles is not None for rows in (profile.functions, profile.loops) if rows)
+def _unit(lists: Iterable[Sequence[Function | Loop] | None]) -> str:
+    return "instructions" if any(rows[0].cycles is None for rows in lists if rows) else "cycles"
 
 
 def _totals(profile: Profile) -> dict[str, Cost]:

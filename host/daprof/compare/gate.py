@@ -100,7 +100,7 @@ def _function(name: str, found: Difference) -> Change:
     """With its callees. A C++ name needs its parameters only when it is overloaded."""
     rows = [row for row in found.functions if row.change.name == original(name)]
     rows = rows or [row for row in found.functions if PARAMETERS.sub("", row.change.name) == name]
-    if found.unit != "cycles" or not found.functions:
+    if found.function_unit != "cycles" or not found.functions:
         raise DaprofError("--function needs cycles by function. Use --collect timing or samples.")
     if len(rows) > 1:
         raise DaprofError(f"{len(rows)} functions are named {name!r}. Check one of their callers.")

@@ -18,6 +18,7 @@ class Extent:
     inner: frozenset[int]  # the headers of the loop and of those inside it
     called: frozenset[int]  # and of the loops in what it calls
     instructions: int
+    data_stalls: int  # cycles, as far as the capture tells
     obstacle: str | None
 
 
@@ -33,8 +34,11 @@ class Extents:
         self.index = {header: index for index, header in enumerate(self._headers.tolist())}
 
         own = profile.instructions or []
-        idle = [row.address or 0 for row in own if "idle" in (row.stalls or ())]
-        self._waits = np.isin(addresses, idle)
+        stalls = {row.address: row.stalls or {} for row in own}
+        self._idle, self._data_stalls = (
+            np.array([stalls.get(address, {}).get(cause, 0) for address in addresses.tolist()])
+            for cause in ("idle", "data")
+        )
         if own and own[0].basis == "trace":
             self._ran = np.isin(addresses, [row.address or 0 for row in own])
             calls = _traced_calls(flow, profile)
@@ -63,7 +67,7 @@ class Extents:
         obstacles = {
             "polls": self._loops["polling"][index],
             "holds a polling loop": (self._loops["polling"] & running).any(),
-            "waits for an interrupt": (self._waits & held).any(),
+            "waits for an interrupt": self._idle[held].any(),
             "makes system calls": (code["kind"][held] == Kind.TRAP.value).any(),
             "calls unknown code": reached[NONE],
             "is re-entered by recursion": reached[self._loops["function"][index]],
@@ -73,6 +77,7 @@ class Extents:
             inner=inner,
             called=frozenset(self._headers[running].tolist()) - inner,
             instructions=int(held.sum()),
+            data_stalls=int(self._data_stalls[held].sum()),
             obstacle=next((reason for reason, found in obstacles.items() if found), None),
         )
 

@@ -13,6 +13,7 @@ from daprof.report.terminal import place
 
 MOST_ACCELERATORS = 16
 LEAST_GAIN = 0.001  # of the run, for a loop to be worth a place in the best set
+STATUS_BYTES, REREADS = 32, 4
 
 
 @dataclass(kw_only=True)
@@ -111,9 +112,24 @@ def _obstacle(loop: Loop, extent: Extent | None, max_size: int | None) -> str | 
         return extent.obstacle
     if not (loop.executions and loop.iterations):
         return "began before the recording"
+    if _rereads_a_device(loop, extent):
+        return "polls a device"
     if max_size is not None and extent.instructions > max_size:
         return f"has {extent.instructions:,} instructions"
     return None
+
+
+def _rereads_a_device(loop: Loop, extent: Extent) -> bool:
+    """A wait with a time-out, or through a call, does not look like one in the code. It stores
+    nothing, and stalls in every pass on a few bytes that a cache would long have held."""
+    traffic = loop.traffic
+    return (
+        traffic is not None
+        and not traffic.bytes_written
+        and traffic.working_set <= STATUS_BYTES
+        and traffic.bytes_read > REREADS * traffic.bytes_in
+        and extent.data_stalls >= (loop.iterations or 0)
+    )
 
 
 def _steps(loop: Loop, extent: Extent, rows: dict[int, Loop]) -> float:

@@ -1,5 +1,7 @@
 """Writes a capture in the format that a user names."""
 
+import os
+import sys
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,14 +20,16 @@ def export(
     capture: "Capture", format: str, path: str | Path, basis: Basis | None = None
 ) -> Summary:
     """Returns the summary of what was written. An earlier file at `path` is replaced only once the
-    new one is whole."""
+    new one is whole; "-" is standard output."""
     from daprof.export.source import Source
 
     if format not in FORMATS:
         raise DaprofError(f"There is no format {format!r}. Choose from {', '.join(FORMATS)}.")
-    _check_replaceable(Path(path))
+    piped = str(path) == "-"
+    if not piped:
+        _check_replaceable(Path(path))
     source = Source(capture, format, basis)
-    with replacing(Path(path)) as file:
+    with os.fdopen(os.dup(sys.stdout.fileno()), "wb") if piped else replacing(Path(path)) as file:
         import_module(f"daprof.export.{format}").write(source, file)
     return source.summary
 

@@ -50,8 +50,8 @@ def _figures(change: Change) -> tuple[str, ...]:
 
 def _lists(found: Difference, functions: list[Row], loops: list[Row], top: int) -> list[list[str]]:
     return [
-        _list(f"Functions, by their own {found.unit}", "function", functions, top),
-        _list(f"Loops, by {found.unit} with all that they hold", "loop in", loops, top),
+        _list(f"Functions, by their own {found.function_unit}", "function", functions, top),
+        _list(f"Loops, by {found.loop_unit} with all that they hold", "loop in", loops, top),
     ]
 
 

@@ -31,11 +31,11 @@ def _assumptions(estimate: Estimate) -> str:
     hardware, stated = estimate.hardware, estimate.hardware.bytes_per_iteration
     facts = [
         f"{(hardware.clock_hz or 0) / 1e6:g} MHz",
-        f"{hardware.cycles_per_iteration:g} of its cycles an iteration",
-        f"{hardware.startup:g} core cycles to start",
+        f"{hardware.cycles_per_iteration:g} cycles/iteration",
+        f"start-up {hardware.startup:g} core cycles",
         f"{(hardware.bandwidth or 0) / 1e6:g} MB/s" + " while it computes" * hardware.overlap,
     ]
-    return ", ".join(facts + ([] if stated is None else [f"{stated:g} B an iteration"]))
+    return ", ".join(facts + ([] if stated is None else [f"{stated:g} bytes/iteration"]))
 
 
 def _candidates(estimate: Estimate, top: int) -> list[str]:

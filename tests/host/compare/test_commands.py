@@ -101,12 +101,12 @@ def test_clones_renamed_functions_and_inlined_loops_are_matched(daprof, record):
     assert fill["old"]["count"] == fill["new"]["count"] == 20 * 120
 
 
-@pytest.mark.parametrize("collect", ["loops", "samples", "flow", "timing"])
+@pytest.mark.parametrize("collect", ["loops", "samples", "flow", "loops,flow", "timing"])
 def test_check_exits_1_only_past_the_limit(daprof, record, collect):
     record("old", OLD, collect=collect)
     record("new", SLOWER, collect=collect)
     failed = daprof("check", "new", "--baseline", "old")
-    assert failed.status == 1 and failed.out.startswith("FAIL") and "mix" in failed.out
+    assert failed.status == 1 and failed.out.startswith("FAIL") and "program.c:14" in failed.out
     assert daprof("check", "old", "--baseline", "new").status == 0
     assert daprof("check", "old", "--baseline", "old", "--max-regression", "0").status == 0
     total = diff(daprof)["totals"][0]

@@ -32,7 +32,12 @@ APART void wait(int n) {
 APART void tree(int depth) {
     for (int i = 0; i < depth; i++) tree(depth - 1), sink++;
 }
+APART int ready(void) { return timer[3]; }
+APART void time_out(int tries) { while (!timer[3] && --tries); }
+APART void ask(void) { while (!ready()); }
+APART void spin(int n) { while (n-- > sink); }
 int main(void) {
+    timer[0] = 4000, timer[2] = 1, time_out(200), ask(), spin(200);
     repeat(10);
     sink = hash(1000, 3);
     wait(5);
@@ -74,7 +79,7 @@ def test_moving_data_can_cost_more_than_the_loop(captures):
     slow = estimate(captures["data"], Hardware(bandwidth=1e6))
     (copy,) = (row for row in slow.candidates if row.loop.function == "copy")
     assert copy.speedup < 1 and copy.break_even is None
-    assert chosen(slow) == {"hash"} and slow.candidates[0].loop.function == "hash"
+    assert chosen(slow) == {"hash", "spin"} and slow.candidates[0].loop.function == "hash"
 
 
 @pytest.mark.parametrize("kind", ["data", "loops"])
@@ -100,6 +105,12 @@ def test_waiting_and_recursion_are_never_offered(captures, kind):
     reasons = {row.reason for row in found.rejected if row.loop.function == "wait"}
     assert reasons == {"polls", "holds a polling loop"}
     assert found.rejected[0].loop.cycles > found.summary.cycles / 3
+
+
+def test_a_wait_with_a_time_out_or_a_call_is_known_by_its_traffic(captures):
+    found = estimate(captures["data"], Hardware(), loops=["time_out", "ask", "spin"])
+    assert [row.loop.function for row in found.candidates] == ["spin"]
+    assert [row.reason for row in found.rejected] == ["polls a device"] * 2
 
 
 def test_the_idle_task_is_not_offered():

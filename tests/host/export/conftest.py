@@ -5,6 +5,7 @@ import pytest
 from daprof.api import open_capture, run
 from daprof.export.formats import export
 from daprof.program.elf import Program
+from daprof.settings import Window
 from tests.host.export.awkward import AWKWARD, PLACEHOLDER, SOURCE
 from tests.support.programs import build_text
 
@@ -19,6 +20,12 @@ def captures(tmp_path_factory):
         "awkward": (awkward, [], {}),
         "flow": (awkward, [], {"collect": "flow"}),
         "table": (awkward, [], {"collect": "loops"}),
+        "window": (awkward, [], {"window": Window(start="dive", skip=1, count=2)}),
+        "thumb": (
+            build_text(SOURCE.replace("sink++", "sink = sink * 0.5 + 9"), thumb=True),
+            [],
+            {},
+        ),
         "tasks": ("scheduler", [2], {}),
         "samples": ("scheduler", [2], {"collect": "samples"}),
         "branches": ("scheduler", [2], {"collect": "samples", "event": "taken_branches"}),

@@ -24,7 +24,14 @@ def test_a_capture_that_lacks_the_data_says_what_to_collect(daprof, captures, ki
 def test_loss_is_told(daprof, captures, format):
     assert daprof("export", captures("awkward").name, "--format", format, "-o", "a") == (0, "", "")
     result = daprof("export", captures("gaps").name, "--format", format, "-o", "b")
-    assert result.status == 0 and "b is incomplete: the link was too slow" in result.err
+    assert result.status == 0 and "is incomplete: the link was too slow" in result.err
+
+
+@pytest.mark.parametrize("format", ["folded", "vcd"])
+def test_a_dash_is_standard_output(daprof, captures, format):
+    command = ("export", captures("awkward").name, "--format", format, "-o")
+    assert daprof(*command, "file").status == 0
+    assert daprof(*command, "-") == (0, Path("file").read_text(), "")
 
 
 def test_a_capture_is_never_overwritten(daprof, captures):

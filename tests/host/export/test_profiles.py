@@ -3,11 +3,14 @@
 import re
 import subprocess
 from collections import Counter
+from xml.etree import ElementTree
 
 import pytest
 
 from tests.host.export.awkward import AWKWARD, SHOWN
 from tests.support.outside import need
+
+FLAMEGRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
 
 
 def read(*command):
@@ -33,7 +36,7 @@ def annotated(path, event, *options):
     return totals.pop("PROGRAM TOTALS"), +totals
 
 
-@pytest.mark.parametrize("kind", ["awkward", "tasks"])
+@pytest.mark.parametrize("kind", ["awkward", "tasks", "window", "thumb"])
 def test_callgrind_has_the_reports_own_costs(exported, kind):
     profile, path = exported(kind, "callgrind")
     summary = profile.summary
@@ -95,6 +98,20 @@ def test_a_folded_name_stays_one_frame(exported):
         expected[tuple(name.replace(AWKWARD, safe) for name in row.stack)] += row.self_cycles
     assert {tuple(stack): count for stack, count in stacks(path)} == expected
     assert expected.total() == profile.summary.cycles
+
+
+def test_flamegraph_draws_the_folded_stacks(exported):
+    need(FLAMEGRAPH)
+    profile, path = exported("awkward", "folded")
+    picture = ElementTree.fromstring(read("perl", FLAMEGRAPH, "--minwidth=0", path))
+    drawn = Counter()
+    for title in picture.iterfind(".//{*}title"):
+        name, samples = re.fullmatch(r"(.*) \(([\d,]+) samples, .*%\)", title.text).groups()
+        drawn[name] += int(samples.replace(",", ""))
+    assert drawn["all"] == profile.summary.cycles
+    assert [n for name, n in drawn.items() if "u8" in name and "::f" in name] == [
+        by_name(profile, "cycles")[SHOWN]
+    ]
 
 
 def test_folded_stacks_start_with_their_task(exported):

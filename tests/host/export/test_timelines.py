@@ -58,7 +58,7 @@ def reported(rows, name, figure="cycles"):
     return +totals
 
 
-@pytest.mark.parametrize("kind", ["awkward", "tasks", "gaps"])
+@pytest.mark.parametrize("kind", ["awkward", "tasks", "gaps", "window", "thumb"])
 def test_perfettos_slices_are_balanced_and_add_up_to_the_report(exported, kind):
     profile, path = exported(kind, "perfetto")
     found = slices(path)

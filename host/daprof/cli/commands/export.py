@@ -11,7 +11,7 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("capture", type=Path, metavar="CAPTURE")
     add("--format", choices=FORMATS, required=True)
-    add("-o", "--output", type=Path, metavar="FILE", required=True)
+    add("-o", "--output", type=Path, metavar="FILE", required=True, help="- for standard output")
     add("--basis", choices=["trace", "samples"], help="use only this instrument")
 
 
@@ -20,5 +20,5 @@ def main(arguments: Namespace) -> int:
 
     capture = Capture.open(arguments.capture)
     for gap in export(capture, arguments.format, arguments.output, arguments.basis).gaps:
-        say(f"{arguments.output} is incomplete: {gap}")
+        say(f"the export is incomplete: {gap}")
     return 0
