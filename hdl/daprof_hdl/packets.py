@@ -77,8 +77,8 @@ def summary_layout(config: Config) -> data.StructLayout:
             "cycles": config.counter_bits,
             "instructions": config.counter_bits,
             # These two stop at their highest value.
-            "lost_steps": config.counter_bits // 3,  # found the queue full
-            "lost_rows": config.counter_bits // 3,  # evicted while the link had no room
+            "lost_steps": config.counter_bits // 4,  # found the queue full
+            "lost_rows": config.counter_bits // 4,  # evicted while the link had no room
             "saturated": 1,  # `cycles` ran out of bits, and recording stopped there
             "recycled": 1,  # there were more tasks than contexts
             # The span of the words that were stored into code; empty if the first is higher.

@@ -1,15 +1,16 @@
 """Chooses the loops that the hardware's map holds, and gives each of their marks a slot."""
 
 import random
-from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from daprof.capture.contents import MappedLoops
 from daprof.program.flow import Flow
-from daprof.program.tables import NONE, Mark
+from daprof.program.tables import Mark
+from daprof.target.loop_choice import LoopChoice
 from daprof_hdl.config import MAP_BANKS, Config
 from daprof_hdl.loop_map import index_of, slot_layout, tag_of
 
@@ -26,22 +27,18 @@ class LoopMap:
 
 
 def build_loop_map(flow: Flow, config: Config) -> LoopMap:
-    """Holds all loops if it can, and otherwise those of the functions nearest `main`."""
-    groups = _by_function(flow)
+    """Holds all loops if it can, and otherwise those that are likeliest to be hot."""
+    marks = partial(flow.marks, max_rank=(1 << config.level_bits) - 1)
     room = int(MAP_BANKS * config.map_slots * _FULLEST)
-
-    def marks(functions: int, every_jump: bool) -> list[Mark]:
-        loops = [loop for group in groups[:functions] for loop in group]
-        return flow.marks(loops, max_rank=(1 << config.level_bits) - 1, every_jump=every_jump)
-
-    # DAProf alone can do with false frames in functions whose loops it does not hold.
-    count, every_jump = len(groups), True
-    chosen = marks(count, every_jump)
+    every = chosen = marks()
+    whole, every_jump = True, True
     while len(chosen) > room or (placed := _place(chosen, config)) is None:
         room = min(room, int(len(chosen) * _RETREAT))
-        every_jump = config.detailed and len(marks(0, True)) <= room // 2
-        count = bisect_right(range(1, count + 1), room, key=lambda n: len(marks(n, every_jump)))
-        chosen = marks(count, every_jump)
+        # DAProf alone can do with false frames in functions whose loops it does not hold.
+        jumps = sum(mark.jump for mark in every)
+        every_jump = config.detailed and jumps <= room // 2
+        loops = LoopChoice(flow, every).within(room - jumps * every_jump)
+        whole, chosen = len(loops) == len(flow.loops), marks(loops, every_jump=every_jump)
 
     layout = slot_layout(config)
     slots = {
@@ -53,25 +50,12 @@ def build_loop_map(flow: Flow, config: Config) -> LoopMap:
         ).as_bits()
         for slot, mark in placed.items()
     }
-    loops = MappedLoops(
+    held = MappedLoops(
         headers={slot: mark.pc for slot, mark in placed.items() if mark.header},
         aliased=_aliased(flow, chosen, config),
-        whole=count == len(groups),
+        whole=whole,
     )
-    return LoopMap(slots, loops, every_jump)
-
-
-def _by_function(flow: Flow) -> list[list[int]]:
-    """Each function's loops, the most wanted first."""
-    groups: dict[int, list[int]] = {}
-    for loop, function in enumerate(flow.loops["function"].tolist()):
-        groups.setdefault(function, []).append(loop)
-
-    def remoteness(function: int) -> tuple[bool, int, int]:
-        distance = NONE if function == NONE else int(flow.functions["distance"][function])
-        return distance == NONE, distance, len(groups[function])
-
-    return [groups[function] for function in sorted(groups, key=remoteness)]
+    return LoopMap(slots, held, every_jump)
 
 
 def _place(marks: list[Mark], config: Config) -> dict[int, Mark] | None:

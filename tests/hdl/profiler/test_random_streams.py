@@ -60,7 +60,7 @@ def test_windows(stop, skip, count):
 
 
 def test_what_overflows_is_counted():
-    case = random_case(SMALL, 0, 1500, marked=1, walk={"stalls": 0, "interrupts": 0})
+    case = random_case(SMALL, 0, 200, marked=1, walk={"stalls": 0, "interrupts": 0})
     case.lossless = False
     _, summary = decode(SMALL, record(SMALL, case, baud=0))
     assert summary.lost_steps > 0

@@ -12,6 +12,8 @@ from ..serializer import part_layout
 from .engine import execution_layout
 from .rows import Edit, Rows
 
+_LANES = 4  # tags compared at a time; more ways take more cycles
+
 
 class Table(wiring.Component):
     """Adds each execution to its loop's row, or first finds it one.
@@ -40,28 +42,32 @@ class Table(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         sets, ways = self._config.table_sets, self._config.table_ways
+        lanes = min(ways, _LANES)
         tag = data.StructLayout({"key": key_layout(self._config), "used": 1})
         m.submodules.rows = rows = self.rows
         m.submodules.tags = memory = Memory(
-            shape=data.ArrayLayout(tag, ways), depth=sets, init=[], attrs={"no_rw_check": 1}
+            shape=data.ArrayLayout(tag, lanes),
+            depth=sets * ways // lanes,
+            init=[],
+            attrs={"no_rw_check": 1},
         )
         tags, retag = memory.read_port(), memory.write_port(granularity=1)
 
         execution, held, wanted = Signal.like(rows.execution), Signal(tag), Signal(tag)
         way, next_way = rows.row[: ways.bit_length() - 1], rows.next_row[: ways.bit_length() - 1]
-        row_set, next_set = rows.row[len(way) :], rows.next_row[len(way) :]
+        lane = way[: lanes.bit_length() - 1]
         least, lightest = Signal.like(rows.word.count), Signal(len(way))
         clearing, sending = Signal(), Signal()
         m.d.sync += rows.row.eq(rows.next_row)
         m.d.comb += [
             rows.next_row.eq(rows.row),
             rows.execution.eq(execution),
-            tags.addr.eq(next_set),
-            held.eq(Array(each.as_value() for each in tags.data)[way]),
+            tags.addr.eq(rows.next_row[len(lane) :]),
+            held.eq(Array(each.as_value() for each in tags.data)[lane]),
             wanted.key.eq(execution.key),
             wanted.used.eq(~clearing),
-            retag.addr.eq(row_set),
-            retag.data.eq(wanted.as_value().replicate(ways)),
+            retag.addr.eq(rows.row[len(lane) :]),
+            retag.data.eq(wanted.as_value().replicate(lanes)),
             self.words.valid.eq(rows.send & sending),
             self.words.payload.part.eq(rows.word),
             self.words.payload.last.eq(rows.last),
@@ -70,7 +76,7 @@ class Table(wiring.Component):
         def accept() -> None:
             m.d.comb += [
                 self.executions.ready.eq(1),
-                next_set.eq(self.executions.payload.key.index),
+                rows.next_row.eq(self.executions.payload.key.index << len(way)),
             ]
             m.d.sync += execution.eq(self.executions.payload)
             m.next = "idle"
@@ -86,11 +92,12 @@ class Table(wiring.Component):
                     m.next = "vacate"
             with m.State("match"):
                 hits = [each.as_value() == wanted.as_value() for each in tags.data]
-                m.d.comb += next_way.eq(select(hits, range(ways)))
-                with m.If(Cat(hits).any()):
+                group, hit = way[len(lane) :], Cat(hits).any()
+                m.d.comb += next_way.eq(Cat(select(hits, range(lanes))[: len(lane)], group + ~hit))
+                with m.If(hit):
                     m.d.comb += rows.edit.eq(Edit.ADD)
                     m.next = "edit"
-                with m.Else():
+                with m.Elif(group.all()):
                     m.d.comb += rows.weigh.eq(1)
                     m.next = "weigh"
             with m.State("weigh"):
@@ -112,7 +119,7 @@ class Table(wiring.Component):
                     m.d.comb += [
                         self.words.valid.eq(held.used & self.room),
                         self.lost.eq(held.used & ~self.room),
-                        retag.en.eq(1 << way),
+                        retag.en.eq(1 << lane),
                         rows.edit.eq(Mux(clearing, Edit.CLEAR, Edit.EVICT)),
                     ]
                     m.next = "edit"
