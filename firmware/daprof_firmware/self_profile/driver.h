@@ -1,4 +1,4 @@
-/* The driver. It needs no library. `base` is the block's address, which must not be cached. */
+/* The driver. `base` is the block's address, which must not be cached. */
 #include <stdint.h>
 
 #ifndef DAPROF_SETUP_WRITES

@@ -16,6 +16,7 @@ from daprof.generate.setup_table import as_linked
 from daprof.generate.writes import labelled_settings, prepare_block
 from daprof.output_file import replacing
 from daprof.program.elf import Program
+from daprof.settings import Window
 from daprof_hdl.ip.address_map import BANNER_BYTES, Banner
 from daprof_hdl.packets import FLAG, PacketKind
 
@@ -58,7 +59,13 @@ def _recordings(data: mmap.mmap) -> list[_Recording]:
 
 
 def make_capture(
-    path: Path, program: Program, output: Path, *, number: int | None, clock_hz: int
+    path: Path,
+    program: Program,
+    output: Path,
+    *,
+    number: int | None,
+    window: Window | None,
+    clock_hz: int,
 ) -> tuple[Capture, int]:
     """The capture of recording `number`, from 1, or of the last; and how many the file holds."""
     if not path.is_file() or not path.stat().st_size:
@@ -67,7 +74,7 @@ def make_capture(
         recordings = _recordings(data)
         recording = _choose(recordings, number, path)
         program = as_linked(program)
-        description = _describe(recording, program, path, clock_hz)
+        description = _describe(recording, program, path, window, clock_hz)
         with replacing(output) as file:
             writer = CaptureWriter(file, description, program.data)
             for at in range(recording.start, recording.end, _CHUNK):
@@ -89,14 +96,16 @@ def _choose(recordings: list[_Recording], number: int | None, path: Path) -> _Re
     return recordings[(number or 0) - 1]
 
 
-def _describe(recording: _Recording, program: Program, path: Path, clock_hz: int) -> Description:
+def _describe(
+    recording: _Recording, program: Program, path: Path, window: Window | None, clock_hz: int
+) -> Description:
     if not recording.banner:
         raise DaprofError(
             f"The start of the recording in {path} is lost or damaged. "
             "Collect from before ARM, or choose another with --recording."
         )
     banner = Banner.from_bits(sum(byte >> 4 << 4 * n for n, byte in enumerate(recording.banner)))
-    settings = labelled_settings(banner.label, config_with_id(banner.hardware, str(path)))
+    settings = labelled_settings(banner.label, config_with_id(banner.hardware, str(path)), window)
     if not settings.collect:
         raise DaprofError(
             f"{path} was recorded with no label. Make all of the writes from `daprof ip writes`."
@@ -105,7 +114,7 @@ def _describe(recording: _Recording, program: Program, path: Path, clock_hz: int
     if setup.label != banner.label:
         raise DaprofError(
             f"{path} was not recorded with the writes for {program.name} and this block. "
-            "Give the ELF that they were made from, and check their --preset."
+            "Give the ELF that they were made from, and check their --preset and window."
         )
     return Description(
         program=program.name,

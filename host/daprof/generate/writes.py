@@ -7,16 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from daprof.capture.contents import MappedLoops
+from daprof.errors import DaprofError
 from daprof.generate.presets import check_has_hardware
 from daprof.program.elf import Program
-from daprof.settings import COLLECTIONS, Settings
+from daprof.settings import COLLECTIONS, Settings, Window
 from daprof.target.setup import prepare
 from daprof_hdl.config import Config
 from daprof_hdl.ip.address_map import BUS_REGISTERS, hardware_id, word_of
-from daprof_hdl.registers import MAP_BASE
+from daprof_hdl.registers import MAP_BASE, NUMBERS, WINDOW_REGISTERS
 
-# A label has a bit for each of these, and above them a checksum of block, map and program.
-_CHOICES = ("loop_map", *COLLECTIONS)
+# A label has a bit for each of these, and a checksum of block, map, window and program.
+_CHOICES = ("loop_map", "window", *COLLECTIONS)
+_WINDOW = {NUMBERS[name] for name in WINDOW_REGISTERS}
 
 
 class BusWrite(NamedTuple):
@@ -36,11 +38,11 @@ def prepare_block(program: Program, settings: Settings) -> BlockSetup:
     check_has_hardware(settings)
     # Any rate will do: with none, instruments would count on a core that pauses for the link.
     setup = prepare(program, replace(settings, baud=0))
-    slots = sorted(write for write in setup.writes if write[0] >= MAP_BASE)
-    check = zlib.crc32(np.array(slots, "<u4").tobytes(), hardware_id(settings.config))
+    checked = sorted((n, value) for n, value in setup.writes if n >= MAP_BASE or n in _WINDOW)
+    check = zlib.crc32(np.array(checked, "<u4").tobytes(), hardware_id(settings.config))
     for segment in program.segments:
         check = zlib.crc32(segment.address.to_bytes(4, "little") + segment.data, check)
-    chosen = settings.collect | ({"loop_map"} if settings.loop_map else set())
+    chosen = settings.collect | {name for name in ("loop_map", "window") if getattr(settings, name)}
     label = check >> len(_CHOICES) << len(_CHOICES)
     label |= sum(1 << bit for bit, name in enumerate(_CHOICES) if name in chosen)
     writes = [
@@ -51,6 +53,13 @@ def prepare_block(program: Program, settings: Settings) -> BlockSetup:
     return BlockSetup(writes, label, setup.loops)
 
 
-def labelled_settings(label: int, config: Config) -> Settings:
+def labelled_settings(label: int, config: Config, window: Window | None) -> Settings:
+    """A label has no room for the window's bounds, so the user gives them again."""
     chosen = frozenset(name for bit, name in enumerate(_CHOICES) if label >> bit & 1)
-    return Settings(collect=chosen - {"loop_map"}, config=config, loop_map="loop_map" in chosen)
+    if ("window" in chosen) != bool(window):
+        raise DaprofError(
+            f"This recording had {'no' if window else 'a'} window. "
+            "Give --from, --to, --skip and --count just as they were for its writes."
+        )
+    collect = chosen.intersection(COLLECTIONS)
+    return Settings(collect=collect, config=config, loop_map="loop_map" in chosen, window=window)

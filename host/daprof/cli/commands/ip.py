@@ -30,13 +30,14 @@ def configure(parser: ArgumentParser) -> None:
     for add in (writes.add_argument, fill.add_argument):
         add("--collect", metavar="LIST", help="as for run (default: loops, and samples if it can)")
         add("--no-map", action="store_true", help="find loops by backward branches only")
+        add("--event", default="cycles", help="as for run")
+        add("--period", type=positive, metavar="N", help="as for run")
+        add("--task-symbol", metavar="SYMBOL", help="as for run")
+    for add in (each.add_argument for each in parsers):
         for option, place in (("--from", "start"), ("--to", "stop")):
             add(option, dest=place, metavar="PLACE", help="the window, as for run")
         add("--skip", type=number, default=0, metavar="N", help="as for run")
         add("--count", type=positive, metavar="N", help="as for run")
-        add("--event", default="cycles", help="as for run")
-        add("--period", type=positive, metavar="N", help="as for run")
-        add("--task-symbol", metavar="SYMBOL", help="as for run")
 
     add = capture.add_argument
     add("bytes", type=Path, metavar="BYTES", help="a binary file of what the block sent")
@@ -54,14 +55,18 @@ def main(arguments: Namespace) -> int:
     return 0
 
 
-def _settings(arguments: Namespace, config: Config) -> Settings:
+def _window(arguments: Namespace) -> Window | None:
     bounds = {name: getattr(arguments, name) for name in ("start", "stop", "skip", "count")}
+    return Window(**bounds) if any(bounds.values()) else None
+
+
+def _settings(arguments: Namespace, config: Config) -> Settings:
     usual = "loops,samples" if config.sampler else "loops"
     return Settings(
         collect=parse_collect(usual if arguments.collect is None else arguments.collect),
         config=config,
         loop_map=not arguments.no_map,
-        window=Window(**bounds) if any(bounds.values()) else None,
+        window=_window(arguments),
         **{name: getattr(arguments, name) for name in ("event", "period", "task_symbol")},
     )
 
@@ -104,7 +109,12 @@ def _capture(arguments: Namespace, program: "Program") -> None:
     if output.resolve() in (arguments.bytes.resolve(), Path(arguments.program).resolve()):
         raise DaprofError(f"{output} is an input. Name another file to write.")
     capture, count = make_capture(
-        arguments.bytes, program, output, number=arguments.recording, clock_hz=arguments.clock
+        arguments.bytes,
+        program,
+        output,
+        number=arguments.recording,
+        window=_window(arguments),
+        clock_hz=arguments.clock,
     )
     sources = {} if arguments.no_source else gather_sources(capture.program, capture.profile())
     append_sources(output, sources)
