@@ -118,7 +118,7 @@ def test_after_a_reset_in_mid_run_the_profile_equals_that_of_run(daprof, sent, e
             assert ours["summary"][total] == theirs["summary"][total]
         if basis == "samples":  # which are sent depends on the link's pace; the counters do not
             assert ours["summary"]["counters"] == theirs["summary"]["counters"]
-            assert {row["name"] for row in ours["functions"]} == {"main", "walk"}
+            assert ours["paths"][0]["stack"][:4] == ["_start", "__start_program", "main", "walk"]
             continue
         lists = [name for name in ("loops", "functions", "paths") if theirs.get(name)]
         assert lists
