@@ -35,13 +35,20 @@ PADDING = "int padding(int n) { return n * n + 3; }\n\n\n"
 SLOWER = PADDING + OLD.replace("sink ^= k;", "sink ^= k, sink++;")
 ADDED = SLOWER.replace("/* between */", "for (int j = 0; j < few; j++)\n sink--;")
 OTHER = "volatile int s; void spin() { while (++s < 999); } int main() { spin(); return 0; }"
+# With no C library there is little code to analyse.
+START = """
+void _start(void) {
+    int (*volatile entry)(void) = main, block[] = {0x20026, entry()};
+    __asm__ volatile("mov r1, %0; mov r0, #0x20; svc 0x123456" : : "r"(block) : "memory");
+    __builtin_trap();
+}"""
 
 
 @pytest.fixture
 def record(daprof):
-    def record(name, program, *arguments, optimize="1", flags=(), **options):
+    def record(name, program, *arguments, flags=(), **options):
         if "main(" in program:
-            program = build_text(program, optimize=optimize, flags=flags)
+            program = build_text(program + START, optimize="1", flags=flags, bare=True)
         run(program, arguments, output=name, stdout=io.BytesIO(), **options)
 
     return record
@@ -181,7 +188,7 @@ def test_what_is_meant_can_be_allowed(daprof, record):
 def test_a_cut_empty_or_missing_file_never_passes(daprof, record):
     record("old", OLD, sources=False)
     whole = Path("old").read_bytes()
-    for size in (0, 100, len(whole) - 2000, len(whole) - 200, len(whole) - 1):
+    for size in (0, 100, len(whole) // 2, len(whole) - 200, len(whole) - 1):
         Path("new").write_bytes(whole[:size])
         assert daprof("check", "new", "--baseline", "old").status == 2
         assert daprof("check", "old", "--baseline", "new").status == 2
