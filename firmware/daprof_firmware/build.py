@@ -30,13 +30,15 @@ WORKLOADS = {
     "sort": "Quicksort, merge sort, heapsort and radix sort",
     "scheduler": "Tasks under a pre-emptive scheduler, with a timer interrupt",
 }
+# The measurements are over WORKLOADS, which stand for real programs.
+BUNDLED = WORKLOADS | {"growth": "Routines of known growth, for --collect data"}
 # These need the simulated system's timer, so an instruction-set emulator cannot run them.
 NEED_TIMER = frozenset({"scheduler"})
 
 
 def build_workload(name: str, *, thumb: bool = False, optimize: str = "2") -> Path:
-    if name not in WORKLOADS:
-        raise BuildError(f"There is no workload {name!r}. Choose from {', '.join(WORKLOADS)}.")
+    if name not in BUNDLED:
+        raise BuildError(f"There is no workload {name!r}. Choose from {', '.join(BUNDLED)}.")
     folder = WORKLOAD_FOLDER / name
     sources = sorted(folder.glob("*.[cS]")) or [folder.with_suffix(".c")]
     return build_sources(sources, thumb=thumb, optimize=optimize, name=name)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import PureWindowsPath
 
 from daprof.profile import Basis, Function, Loop, Profile, Summary, TopDown
+from daprof.report.growth import growth_table
 from daprof.report.text import UNAVAILABLE, count, paragraph, percent, table
 
 INSTRUMENTS: dict[Basis, str] = {
@@ -19,7 +20,9 @@ def render_text(profile: Profile, top: int = 10) -> str:
     """The summary, and the `top` rows of each list."""
     sections = [
         _summary(profile.summary),
+        growth_table(profile.growth, profile.summary.cell_bytes, top) if profile.growth else [],
         _loops(profile, top),
+        _traffic(profile, top),
         _functions(profile, top),
         _paths(profile, top // 2 or 1),
         _contexts(profile),
@@ -121,6 +124,20 @@ def _loops(profile: Profile, top: int) -> list[str]:
         *table(header, rows, figures=4),
         *(line for n, why in enumerate(reasons, 1) for line in paragraph(why, f"*{n} ")),
     ]
+
+
+def _traffic(profile: Profile, top: int) -> list[str]:
+    rows = [
+        (
+            *map(count, (traffic.bytes_read, traffic.bytes_written, traffic.working_set)),
+            " " * depth + (loop.function or "[unknown]"),
+            place(loop),
+        )
+        for depth, loop in nested(profile.loops or [], top)
+        if (traffic := loop.traffic)
+    ]
+    header = ("read", "written", "working set", "loop in", "at")
+    return ["Data of those loops, in bytes", *table(header, rows, figures=3)] if rows else []
 
 
 def _functions(profile: Profile, top: int) -> list[str]:

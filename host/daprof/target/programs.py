@@ -4,7 +4,7 @@ from pathlib import Path
 
 from daprof.errors import DaprofError
 from daprof.program.elf import Program
-from daprof_firmware.build import WORKLOADS, BuildError, build_sources, build_workload
+from daprof_firmware.build import BUNDLED, BuildError, build_sources, build_workload
 
 _SOURCE_SUFFIXES = (".c", ".s")
 
@@ -15,7 +15,7 @@ def find_program(program: str | Path | Program) -> Program:
         return program
     path = Path(program)
     try:
-        if str(program) in WORKLOADS and not path.is_file():
+        if str(program) in BUNDLED and not path.is_file():
             return Program(build_workload(str(program)).read_bytes(), str(program))
         if path.suffix.lower() in _SOURCE_SUFFIXES:
             return Program(build_sources([path]).read_bytes(), path.name)
@@ -23,6 +23,6 @@ def find_program(program: str | Path | Program) -> Program:
         raise DaprofError(str(error)) from None
     if path.name == path.stem == str(program) and not path.exists():
         raise DaprofError(
-            f"{program} is no file and no workload.\nWorkloads: {', '.join(WORKLOADS)}."
+            f"{program} is no file and no workload.\nWorkloads: {', '.join(BUNDLED)}."
         )
     return Program.load(path)

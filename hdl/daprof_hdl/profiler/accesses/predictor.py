@@ -53,11 +53,12 @@ class Predictor(wiring.Component):
         successor = self._table(m, "successors", before, route)
 
         right = known & (record.address == guess_address(entry.address, entry.stride))
-        changed = record.address ^ entry.address
+        changed, code = record.address ^ entry.address, Signal.like(misses.address)
         m.d.comb += [
             misses.route.eq(~expects | (route != expected)),
             misses.span.eq(~known | (record.span != entry.span)),
-            misses.address.eq(SAME),
+            code.eq(SAME),
+            misses.address.eq(code),
             updated.address.eq(record.address),
             updated.stride.eq(Mux(entry.steady, entry.stride, record.address - entry.address)),
             updated.steady.eq(right),
@@ -65,11 +66,11 @@ class Predictor(wiring.Component):
         ]
         for byte in range(4):
             with m.If(changed.word_select(byte, 8).any()):
-                m.d.comb += misses.address.eq(byte + 1)
+                m.d.comb += code.eq(byte + 1)
         with m.If(right):
-            m.d.comb += misses.address.eq(GUESSED)
+            m.d.comb += code.eq(GUESSED)
         with m.Elif(~known):
-            m.d.comb += [misses.address.eq(NEW), updated.stride.eq(0)]
+            m.d.comb += [code.eq(NEW), updated.stride.eq(0)]
 
         with m.If(self.learn):
             m.d.sync += [before.eq(route.slot), expects.eq(known)]

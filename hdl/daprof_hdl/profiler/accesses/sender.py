@@ -2,7 +2,7 @@
 
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
-from amaranth.lib.wiring import In, Out, connect, flipped
+from amaranth.lib.wiring import In, Out
 
 from ...accesses import MANY_HITS, NEW, Lead, Start
 from ...packets import Octet, PacketKind
@@ -38,23 +38,25 @@ class Sender(wiring.Component):
         left = needed & ~sent
         ends = ~(left & (left - 1)).any()
 
+        byte = Signal(8)
+        for index in reversed(range(len(needed))):
+            with m.If(left[index]):
+                m.d.comb += byte.eq(token.as_value().word_select(index, 8))
+
+        m.d.comb += [
+            start.parts.payload.part.eq(self.starts.payload),
+            start.parts.valid.eq(self.starts.valid & ~self.busy),
+            start.octets.ready.eq(octets.ready),
+            self.starts.ready.eq(start.parts.ready),
+            self.tokens.ready.eq(self.busy & octets.ready & ends),
+            octets.valid.eq(Mux(self.busy, self.tokens.valid, start.octets.valid)),
+            octets.payload.byte.eq(Mux(self.busy, byte, start.octets.payload.byte)),
+            octets.payload.last.eq(self.busy & ends & token.last),
+            octets.payload.kind.eq(PacketKind.DATA),
+        ]
         with m.If(~self.busy):
-            m.d.comb += start.parts.payload.part.eq(self.starts.payload)
-            m.d.comb += start.parts.valid.eq(self.starts.valid)
-            m.d.comb += self.starts.ready.eq(start.parts.ready)
-            connect(m, start.octets, flipped(octets))
             m.d.sync += self.busy.eq(self.starts.valid & self.starts.ready)
-        with m.Else():
-            for byte in reversed(range(len(needed))):
-                with m.If(left[byte]):
-                    m.d.comb += octets.payload.byte.eq(token.as_value().word_select(byte, 8))
-            m.d.comb += [
-                octets.payload.kind.eq(PacketKind.DATA),
-                octets.payload.last.eq(ends & token.last),
-                octets.valid.eq(self.tokens.valid),
-                self.tokens.ready.eq(octets.ready & ends),
-            ]
-            with m.If(octets.valid & octets.ready):
-                m.d.sync += sent.eq(Mux(ends, 0, sent | left & -left))
-                m.d.sync += self.busy.eq(~octets.payload.last)
+        with m.Elif(octets.valid & octets.ready):
+            m.d.sync += sent.eq(Mux(ends, 0, sent | left & -left))
+            m.d.sync += self.busy.eq(~octets.payload.last)
         return m

@@ -42,7 +42,8 @@ class GrowthAnalysis:
         summary.cell_bytes = self._cell_bytes
         profile.growth = growth_rows(self._points(exact))
         if decoder.gaps:
-            missing = f"{decoder.missing:,} instructions" + " and the end" * (not decoder.ended)
+            parts = [f"{decoder.missing:,} instructions"] * (decoder.missing > 0)
+            missing = " and of ".join(parts + ["the end of the run"] * (not decoder.ended))
             summary.gaps.append(f"the data trace lacks the accesses of {missing}")
             summary.lost += decoder.gaps
         if decoder.gaps or self._trace_gaps:

@@ -1,7 +1,7 @@
 """Chooses a model for a routine's cost.
 
 The choice goes by instructions, which no cache changes. Each model is tried alone and with a linear
-term, always with a constant, and the fits are compared by the Bayesian information criterion.
+term, always with a constant, and the fits are compared by likelihood, with a penalty for the term.
 """
 
 from collections.abc import Callable, Sequence
@@ -22,7 +22,8 @@ SMALLEST_CURVED = 16  # below this, a few fixed cells bend the curve as much as 
 WIDEST = 32  # smaller sizes are left out of the fit, if enough remain
 BINS_AN_OCTAVE = 4
 PROJECTION = 10
-NOISE = 0.015  # unrolling and alignment make even exact counts stray from a curve by this much
+NOISE = 0.008  # unrolling and alignment make even exact counts stray from a curve by this much
+TERM_PENALTY = 5
 WORST_FIT = 0.3
 LEAST_CONFIDENCE = 0.7
 DRIFT = 0.2  # the exponent at which cost over a model no longer counts as bounded
@@ -97,7 +98,8 @@ def _bins(points: Sequence[GrowthPoint]) -> _Bins:
     sizes, instructions, cycles, worst, calls = np.array(rows, float).T
     _, starts = np.unique(np.floor(np.log2(sizes) * BINS_AN_OCTAVE), return_index=True)
     small = int(np.count_nonzero(sizes[starts] < max(sizes[-1] / WIDEST, 4)))
-    starts = starts[max(0, min(small, len(starts) - FEWEST_SIZES - 1)) :]
+    far = int(np.count_nonzero(sizes[starts] <= sizes[-1] / (NARROWEST + 1)))
+    starts = starts[max(0, min(small, far - 1, len(starts) - FEWEST_SIZES - 1)) :]
     means = [
         np.add.reduceat(values * calls, starts) / np.add.reduceat(calls, starts)
         for values in (sizes, np.maximum(instructions, 1), cycles)
@@ -135,7 +137,7 @@ def _fit_terms(bins: _Bins, terms: list[GrowthModel]) -> _Fit | None:
     if (factors[1:] <= 0).any():
         return None
     error = float(np.sqrt(np.sum((relative @ factors - 1) ** 2) / (count - len(factors))))
-    score = count * np.log(error**2 + NOISE**2) + len(factors) * np.log(count)
+    score = count * np.log(error**2 + NOISE**2) + len(terms) * TERM_PENALTY
     return _Fit(float(score), error, lambda sizes: columns(sizes) @ factors)
 
 

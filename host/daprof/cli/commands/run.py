@@ -24,7 +24,7 @@ def configure(parser: ArgumentParser) -> None:
         "--collect",
         default=DEFAULT_COLLECT,
         metavar="LIST",
-        help="of loops, samples, flow and timing (default: %(default)s)",
+        help="of loops, samples, flow, timing and data (default: %(default)s)",
     )
     add_preset(group)
     add("--baud", type=number, metavar="N", help="as slow a link as a UART; 0 sends at the end")
