@@ -108,14 +108,17 @@ class CallStack:
         half = 1 << self.config.stack_bits - 1
         return (step["sp"] - self.frames[-1][1] + half) % (2 * half) - half
 
-    def follow(self, step, mapped):
+    def follow(self, step, mapped, switches):
         config, frames, depth = self.config, self.frames, self.depth
         kind = step["kind"] if step["taken"] else Kind.NONE
         calls = kind in (Kind.CALL, Kind.COMPUTED_CALL) and not step["mark"]["jump"]
         returns = kind in (Kind.RETURN, Kind.POP)
         computed = returns or kind == Kind.COMPUTED_JUMP
         returned = False
-        if not frames or not (calls or computed):
+        if frames and switches:
+            frames.pop()
+            floor = len(frames)
+        elif not frames or not (calls or computed):
             floor = depth
         elif depth > config.call_depth and self.rise(step) < 0:
             floor = depth - (returns and depth + 1 < 1 << config.depth_bits)
@@ -172,6 +175,11 @@ class Contexts:
         by_name = self.named and self.current < self.config.tasks
         renamed = by_name and step["task"] != self.keys[self.current]
         stack = self.stacks[self.current]
+        switches = kind == Kind.RESUME and self.current < self.config.tasks
+        if switches and stack.frames and not by_name:
+            self.keys[self.current] = stack.frames[-1][1]
+        if switches and self.config.tasks == 1:
+            self.keys[0] = None
         if step["kind"] == Kind.INTERRUPT:
             self.enter_handler()
         elif renamed and kind in (Kind.RETURN, Kind.POP) and (not stack.frames or stack.rise(step)):
@@ -181,7 +189,7 @@ class Contexts:
         if self.fresh:
             self.stacks[self.current] = CallStack(self.config)
         place = {"context": self.current, "fresh": int(self.fresh)}
-        place |= self.stacks[self.current].follow(step, self.setup.mapped)
+        place |= self.stacks[self.current].follow(step, self.setup.mapped, switches)
         self.fresh = False
         if kind == Kind.TRAP:
             self.enter_handler()

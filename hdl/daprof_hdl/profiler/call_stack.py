@@ -31,10 +31,13 @@ class CallStack(wiring.Component):
                 "valid": In(1),
                 "commit": In(1),
                 "control": In(Control),
+                "switches": In(1),  # the step leaves its task, which will go on after the top frame
                 "place": Out(place_layout(config)),
                 "known": Out(1),
                 "settled": Out(1),  # `stray` holds
                 "stray": Out(1),  # sp is not that of the latest call
+                "framed": Out(1),  # there is such a call
+                "caller_sp": Out(config.stack_bits),
             }
         )
 
@@ -68,7 +71,9 @@ class CallStack(wiring.Component):
             frames.entry.sp.eq(step.sp),
             rise.eq(step.sp - frames.top.sp),
             self.settled.eq(frames.settled),
-            self.stray.eq(~level | ~frames.size.any()),
+            self.framed.eq(frames.size.any()),
+            self.stray.eq(~level | ~self.framed),
+            self.caller_sp.eq(frames.top.sp),
             place.context.eq(self.context),
             place.fresh.eq(self.fresh),
             depth.eq(Mux(self.fresh, 0, before.data)),
@@ -88,6 +93,8 @@ class CallStack(wiring.Component):
             m.d.comb += self.known.eq(1)
         with m.Elif(self.fresh):
             m.d.comb += frames.clear.eq(1)
+        with m.Elif(self.switches):
+            m.d.comb += [self.known.eq(1), ends.eq(1)]
         with m.Elif(deep | ~(calls | computed)):
             m.d.comb += [self.known.eq(1), place.floor.eq(depth - (returns & ~depth.all()))]
         with m.Elif(arrives):

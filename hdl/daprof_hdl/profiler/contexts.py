@@ -17,6 +17,9 @@ class Contexts(wiring.Component):
     Each context has a key: the sp at which it stopped or, for a named task, its name. A return from
     an exception goes to the context with the right key, or else to a new task. So does a `stray`
     return, one to an sp at which nothing was called, if the name has changed.
+
+    A task that returns from an exception outside any handler `switches` within a call, as in
+    uC/OS. It will go on where that call was made.
     """
 
     def __init__(self, config: Config) -> None:
@@ -26,10 +29,13 @@ class Contexts(wiring.Component):
                 "step": In(step_layout(config)),
                 "valid": In(1),
                 "stray": In(1),
+                "framed": In(1),
+                "caller_sp": In(config.stack_bits),
                 "commit": In(1),
                 "control": In(Control),
                 "context": Out(range(config.contexts)),
                 "fresh": Out(1, init=1),
+                "switches": Out(1),
                 "known": Out(1),
                 "recycled": Out(1),  # stays 1 once a new task has displaced another
             }
@@ -47,16 +53,19 @@ class Contexts(wiring.Component):
         newest = Signal(range(config.tasks))
         named = (self.control.task_source != TaskSource.STACK) & (config.tasks > 1)
         by_name = named & (read.addr < config.tasks)
-        hit = read.data == write.data
+        # With room for one task only, a switch can only be to another.
+        parks = self.switches & ~searching & ~prepared & (config.tasks > 1)
+        hit = (read.data == write.data) & ~(self.switches & (config.tasks == 1))
         m.d.comb += [
             read.addr.eq(Mux(searching | prepared, probe, context)),
             write.addr.eq(read.addr),
-            write.data.eq(Mux(by_name, step.task, step.sp)),
+            write.data.eq(Mux(by_name, step.task, Mux(parks, self.caller_sp, step.sp))),
         ]
 
         resumes = step.taken & is_kind(step, Kind.RESUME)
         yields = by_name & ~hit & self.stray & step.taken & is_kind(step, Kind.RETURN, Kind.POP)
         in_handler = context >= config.tasks
+        m.d.comb += self.switches.eq(resumes & ~in_handler)
         inner = Mux(in_handler, context + (context < config.contexts - 1), config.tasks)
         successor = Mux(newest == config.tasks - 1, 0, newest + 1)
 
@@ -85,6 +94,7 @@ class Contexts(wiring.Component):
         with m.Elif(is_kind(step, Kind.INTERRUPT)):
             m.d.sync += [context.eq(inner), self.fresh.eq(1), prepared.eq(1)]
         with m.Elif(resumes | yields):
+            m.d.comb += write.en.eq(parks & self.framed & ~by_name)
             m.d.sync += [searching.eq(1), probe.eq(Mux(context > config.tasks, context - 1, 0))]
         with m.Else():
             m.d.comb += self.known.eq(1)

@@ -182,6 +182,23 @@ def interrupt(config):
     return mapped(config, {0x104: (2, 1), 0x10C: (1, 0)}, visits, {0x104: (2, 3, 5)})
 
 
+def switch_in_a_call(config):
+    """Two tasks run one loop, and yield by a call that ends in a return from an exception."""
+
+    def turn(sp, other):
+        return [
+            (0x104, sp, None),
+            (0x108, sp, Kind.CALL),
+            (0x200, other, None),
+            (0x204, other, Kind.RESUME),
+        ]
+
+    a, b = 0x1_0000, 0x2_0000
+    again = [(0x10C, a, None), *turn(a, b), (0x10C, b, None), *turn(b, a)]
+    expected = {0x104: (2, 6, 28) if config.tasks > 1 else (6, 6, 24)}
+    return mapped(config, {0x104: (2, 1)}, [*turn(a, b), *turn(b, a), *again * 2], expected)
+
+
 def discovery(config):
     """With no map, a loop is seen from its first backward branch on."""
     visits = [0x100, *[0x104, 0x108] * 5, 0x104, 0x200, 0x204]
@@ -190,5 +207,14 @@ def discovery(config):
 
 DIRECTED = {
     case.__name__: case
-    for case in (nest, branch_to_itself, left_by_return, recursion, longjmp, interrupt, discovery)
+    for case in (
+        nest,
+        branch_to_itself,
+        left_by_return,
+        recursion,
+        longjmp,
+        interrupt,
+        switch_in_a_call,
+        discovery,
+    )
 }

@@ -56,7 +56,7 @@ def record(cycles_before):
         await feed(ctx, case.cycles[:20])  # by now the inner loop has its row
         for number, word in enumerate(row_words(CONFIG)):
             if word != "inherited":
-                count = memory("table", "rows", "words")[2 * number].count
+                count = memory("table", "rows", "words_0")[2 * number].count
                 ctx.set(count, ctx.get(count) + NEARLY + 4)
         await feed(ctx, case.cycles[20:])
         await write(ctx, NUMBERS["command"], Command.FINISH.value)

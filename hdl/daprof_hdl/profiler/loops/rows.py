@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import enum, wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
@@ -49,13 +49,7 @@ class Rows(wiring.Component):
 
     def __init__(self, config: Config) -> None:
         self._words = row_words(config)
-        rows = config.table_sets * config.table_ways
-        self.memory = Memory(
-            shape=word_layout(config),
-            depth=rows * len(self._words),
-            init=[],
-            attrs={"no_rw_check": 1, "ram_style": "block"},
-        )
+        self._rows = rows = config.table_sets * config.table_ways
         super().__init__(
             {
                 "edit": In(Edit),
@@ -73,10 +67,10 @@ class Rows(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         words, execution = self._words, self.execution
-        m.submodules.words = self.memory
-        read, write = self.memory.read_port(), self.memory.write_port()
         reading, writing = Signal(range(len(words))), Signal(range(len(words)))
         keep, adding = Signal(), Signal(len(words))
+        total, store = Signal.like(self.word), Signal()
+        self._store(m, reading, writing, total, store)
 
         shares = {
             "executions": (execution.counted, execution.cut),
@@ -91,11 +85,8 @@ class Rows(wiring.Component):
                 count |= Mux(counted, shares[word][0], 0)
                 flag |= chosen & shares[word][1]
         m.d.comb += [
-            read.addr.eq(Cat(self.next_row, reading)),
-            write.addr.eq(Cat(self.row, writing)),
-            write.data.count.eq(Mux(keep, read.data.count, 0) + count),
-            write.data.flag.eq(keep & read.data.flag | flag),
-            self.word.eq(read.data),
+            total.count.eq(Mux(keep, self.word.count, 0) + count),
+            total.flag.eq(keep & self.word.flag | flag),
         ]
 
         with m.FSM():
@@ -111,7 +102,7 @@ class Rows(wiring.Component):
                             keep.eq(move.keep),
                             adding.eq(move.add << words.index(move.read)),
                             writing.eq(words.index(move.write or move.read)),
-                            write.en.eq(move.write is not None),
+                            store.eq(move.write is not None),
                             self.send.eq(move.send),
                             self.last.eq(move.read == words[-1]),
                         ]
@@ -122,3 +113,24 @@ class Rows(wiring.Component):
                             m.d.comb += reading.eq(words.index(moves[number + 1].read))
                             m.next = f"{edit.name} {number + 1}"
         return m
+
+    def _store(self, m: Module, reading: Value, writing: Value, total: Value, store: Value) -> None:
+        """A fifth word gets a memory of its own: block RAM of an odd depth needs much logic."""
+        bank = Signal(len(reading[2:]))
+        m.d.sync += bank.eq(reading[2:])
+        for number, first in enumerate(range(0, len(self._words), 4)):
+            m.submodules[f"words_{number}"] = memory = Memory(
+                shape=self.word.shape(),
+                depth=self._rows * len(self._words[first : first + 4]),
+                init=[],
+                attrs={"no_rw_check": 1, "ram_style": "block"},
+            )
+            read, write = memory.read_port(), memory.write_port()
+            m.d.comb += [
+                read.addr.eq(Cat(self.next_row, reading)),
+                write.addr.eq(Cat(self.row, writing)),
+                write.data.eq(total),
+                write.en.eq(store & (writing[2:] == number)),
+            ]
+            with m.If((bank == number) | (number == 0)):
+                m.d.comb += self.word.eq(read.data)
