@@ -9,11 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from daprof.api import open_capture, run
+    from daprof.board.recording import record
     from daprof.errors import DaprofError
     from daprof.settings import Window
 
-__all__ = ["DaprofError", "Window", "open_capture", "run"]
-_HOMES = {"DaprofError": "errors", "Window": "settings", "open_capture": "api", "run": "api"}
+__all__ = ["DaprofError", "Window", "open_capture", "record", "run"]
+_HOMES = {
+    "DaprofError": "errors",
+    "Window": "settings",
+    "open_capture": "api",
+    "record": "board.recording",
+    "run": "api",
+}
 
 
 def __getattr__(name: str) -> Any:

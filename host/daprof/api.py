@@ -1,6 +1,5 @@
 """What `import daprof` offers."""
 
-import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
@@ -8,11 +7,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from daprof.capture.contents import Outcome
+from daprof.capture.keeping import check_outputs, keep_capture
 from daprof.capture.reader import Capture
-from daprof.capture.sources import gather_sources
-from daprof.capture.writer import append_sources
-from daprof.errors import DaprofError
-from daprof.output_file import replacing
 from daprof.program.elf import Program
 from daprof.settings import (
     DEFAULT_CLOCK_HZ,
@@ -69,7 +65,7 @@ def run(
     The program's streams default to Python's own. `keep_going` hears now and then how many cycles
     have run, and can end the run. A fault raises `DaprofError`, and replaces no file.
     """
-    _check_outputs([output, vcd], [program, soc])
+    check_outputs([output, vcd], [program, soc])
     collect = parse_collect(collect)
     settings = Settings(
         collect=collect,
@@ -98,39 +94,14 @@ def run(
         on_host_write=(lambda *write: writes.append(write)) if "data" in collect else None,
     )
 
-    with (
-        replacing(Path(output)) if output else tempfile.TemporaryFile() as file,
-        Waveform(Path(vcd), vcd_cycles, clock_hz) if vcd else nullcontext() as waveform,
-    ):
-        recording = Recording(program, words, settings, file, writes)
-        listen(_watched(execution, waveform, keep_going), [recording])
+    def fill(file: BinaryIO) -> tuple[Outcome, bool]:
+        with Waveform(Path(vcd), vcd_cycles, clock_hz) if vcd else nullcontext() as waveform:
+            recording = Recording(program, words, settings, file, writes)
+            listen(_watched(execution, waveform, keep_going), [recording])
         outcome = Outcome(**vars(execution.ending))
-        recorded = recording.finish(outcome)
-        fault = DaprofError(outcome.message) if outcome.reason == "fault" else None
-        if fault and (not recorded or (output and Path(output).exists())):
-            raise fault
-        if not recorded:
-            cause = "the window never opened" if window else "the run ended at once"
-            raise DaprofError(
-                f"Nothing was recorded: {cause}. Check --from, --skip, --until and --max-cycles."
-            )
-        capture = Capture(file, str(output or program.name))
+        return outcome, bool(recording.finish(outcome))
 
-    if output and sources:
-        capture.sources = gather_sources(program, capture.profile())
-        append_sources(Path(output), capture.sources)
-    if fault:
-        raise fault
-    return capture
-
-
-def _check_outputs(outputs: Sequence[PathLike | None], inputs: Sequence[object]) -> None:
-    named = [Path(path) for path in inputs if isinstance(path, PathLike)]
-    taken = {path.resolve() for path in named if path.exists()}
-    for path in map(Path, filter(None, outputs)):
-        if path.resolve() in taken:
-            raise DaprofError(f"This run would use {path} twice. Name another file to write.")
-        taken.add(path.resolve())
+    return keep_capture(fill, program.name, output, sources=sources, windowed=bool(window))
 
 
 def _watched(

@@ -56,7 +56,7 @@ class Summary:
     instructions: int | None
     cycles: int | None
     exit_status: int | None
-    ending: str | None  # exit, until, stuck, max_cycles, interrupted or fault
+    ending: str | None  # exit, until, stuck, max_cycles, interrupted, link or fault
     complete: bool  # False after any loss or cut
     lost: int  # steps, rows, samples and packets that are known to be missing
     bytes: dict[str, int]  # on the link, by instrument

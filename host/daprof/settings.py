@@ -8,6 +8,8 @@ from daprof_hdl.config import PRESETS, Config
 
 COLLECTIONS = ("loops", "samples", "flow", "timing", "data")
 DEFAULT_COLLECT = "loops,samples,timing"
+BOARD_COLLECT = "loops,samples"
+DEFAULT_BAUD = 3_000_000
 DEFAULT_CLOCK_HZ = 50_000_000
 DEFAULT_CELL_BYTES = 4
 CELL_SIZES = tuple(1 << bits for bits in range(9))

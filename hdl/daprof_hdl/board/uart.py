@@ -9,7 +9,7 @@ LEAST_DIVISOR = 8  # with fewer cycles in a bit, the receiver has no margin for 
 _STEP_BITS = 11  # of precision: the rate is within 0.05%
 
 
-def _divider(clock_hz: int, baud: int) -> tuple[int, int]:
+def divider(clock_hz: int, baud: int) -> tuple[int, int]:
     """The width of a phase that wraps once in each bit, and what each cycle adds to it."""
     if not 0 < baud <= clock_hz // LEAST_DIVISOR:
         raise ValueError(
@@ -26,7 +26,7 @@ class Transmitter(wiring.Component):
     tx: Out(1, init=1)
 
     def __init__(self, *, clock_hz: int, baud: int) -> None:
-        self._width, self._step = _divider(clock_hz, baud)
+        self._width, self._step = divider(clock_hz, baud)
         super().__init__()
 
     def elaborate(self, platform: object) -> Module:
@@ -54,7 +54,7 @@ class Receiver(wiring.Component):
     bytes: Out(stream.Signature(8, always_ready=True))
 
     def __init__(self, *, clock_hz: int, baud: int) -> None:
-        self._width, self._step = _divider(clock_hz, baud)
+        self._width, self._step = divider(clock_hz, baud)
         super().__init__()
 
     def elaborate(self, platform: object) -> Module:

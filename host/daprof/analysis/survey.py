@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _CUT_SHORT = {
     "max_cycles": "the run was stopped at --max-cycles",
     "interrupted": "the run was interrupted",
+    "link": "the link to the board failed",
     "fault": "the program faulted",
 }
 

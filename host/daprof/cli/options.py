@@ -28,6 +28,13 @@ def positive(text: str) -> int:
     return value
 
 
+def address(text: str) -> int:
+    try:
+        return int(text.strip(), 0)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not an address such as 0x8000") from None
+
+
 def add_top(parser: ArgumentParser) -> None:
     parser.add_argument("--top", type=positive, default=10, metavar="N", help="rows in each table")
 
@@ -40,6 +47,10 @@ def add_source(parser: ArgumentParser) -> None:
 
 def add_preset(parser: Any) -> None:
     parser.add_argument("--preset", choices=PRESETS, default="default", help="the profiler's sizes")
+    add_no_map(parser)
+
+
+def add_no_map(parser: Any) -> None:
     parser.add_argument(
         "--no-map", action="store_true", help="find loops by backward branches only"
     )

@@ -11,7 +11,8 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 class Progress:
     """Takes the first signal after the run has begun; a second one acts as usual."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, quiet: bool = False) -> None:
+        self._quiet = quiet
         self._terminal = sys.stderr.isatty()
         self._interval = 2 if self._terminal else 30  # seconds; a log keeps every line
         self._start: float | None = None
@@ -34,7 +35,7 @@ class Progress:
             for number in _SIGNALS:
                 signal.signal(number, self._stop)
         elapsed = time.monotonic() - self._start
-        if elapsed > self._shown + self._interval:
+        if elapsed > self._shown + self._interval and not self._quiet:
             self._shown = elapsed
             line = f"daprof: {cycles / 1e6:,.0f} M cycles in {elapsed:.0f} s; Ctrl-C ends the run"
             print(line, end="\r" if self._terminal else "\n", file=sys.stderr, flush=True)

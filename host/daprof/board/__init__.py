@@ -1,0 +1,1 @@
+"""Building bitstreams, and profiling on a board over its serial link."""
