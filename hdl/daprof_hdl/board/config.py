@@ -14,10 +14,8 @@ RAM_WAIT_STATES = 2  # before every word
 PERIPHERAL_BASE = 0xF000_0000
 RELEASE_WORDS = 4
 
-# The simulator's default profiler takes 89 block RAMs, and 256 KB leave 80 of an ECP5-85F's.
-BOARD_PRESETS = PRESETS | {
-    "default": replace(PRESETS["default"], call_depth=64, loop_depth=32, table_sets=128)
-}
+# 256 KB of RAM take 128 of an ECP5-85F's 208 block RAMs, and the simulator's default more than 80.
+BOARD_PRESETS = PRESETS | {"default": replace(PRESETS["default"], call_depth=64, table_sets=128)}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,6 +16,9 @@ from amaranth_boards.icebreaker import ICEBreakerPlatform as Ice
 class Mine(ULX3S_45F_Platform):
     pass
 
+class Tiny(Mine):
+    device = "LFE5U-25F"
+
 class Mute(Mine):
     resources = [each for each in Mine.resources if each.name != "uart"]
 """
@@ -43,7 +46,7 @@ def tools(monkeypatch):
             ],
         }
         name, content = {
-            "yosys": ("cells.json", {"design": {"num_cells_by_type": {"LUT4": 1}}}),
+            "yosys": ("cells.json", {"design": {"num_cells_by_type": {"DP16KD": 100}}}),
             "nextpnr-ecp5": ("fit.json", fit),
             "ecppack": ("bit", "bits"),
         }[tool]
@@ -70,6 +73,12 @@ def test_missed_timing_fails_and_writes_no_bitstream(daprof, tools):
     done = daprof("build", "--board", "ecpix5-85f", *SMALL, "--clock", "50M", "--program")
     assert done.status == 2 and "Timing is missed" in done.err and "below 31.2 MHz" in done.err
     assert "from soc.first to soc.last" in done.out and "ecppack" not in tools
+
+
+def test_too_few_block_rams_are_counted_before_any_routing(daprof, tools):
+    Path("mine.py").write_text(PLATFORM)
+    done = daprof("build", "--board", "mine.py:Tiny", *SMALL)
+    assert "needs 100 block RAMs, and the LFE5U-25F has 56" in done.err and list(tools) == ["yosys"]
 
 
 @pytest.mark.parametrize(
