@@ -90,13 +90,17 @@ class Connection:
         self._own(_fingerprint(program))
 
     def attach_to(self, program: Program) -> None:
-        """Halts the core where it is. The profiler keeps its call stacks."""
+        """Checks that it runs, and sees how far it is."""
         if self._owner != _fingerprint(program):
             running = "another program" if self._owner > _NO_PROGRAM else "no program"
             raise DaprofError(
                 f"The board runs {running}, so there is nothing to attach to as {program.name}.\n"
                 "Give the ELF that was loaded, or leave out --attach to load this one."
             )
+        self.target.poll()
+
+    def take_over(self) -> None:
+        """Halts the core where it is. The profiler keeps its call stacks."""
         self.target.halt()
         self.target.set_catch(set(Halt))
         self._discard_recording()

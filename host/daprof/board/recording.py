@@ -66,6 +66,8 @@ def record(
         raise DaprofError("A running program has its arguments. Leave out these, or --attach.")
 
     with _connect(port, baud, timeout) as board:
+        if attach:
+            board.attach_to(program)
         config = board.config
         settings = Settings(
             collect=collected,
@@ -110,7 +112,10 @@ def record(
                 if watch:
                     recent.add(packets)
 
-            (board.attach_to if attach else board.load)(program)
+            if attach:
+                board.take_over()
+            else:
+                board.load(program)
             board.arm(setup.writes, take)
             try:
                 for _ in execution:

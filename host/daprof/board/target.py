@@ -77,7 +77,7 @@ class BoardTarget:
     def run(self, cycles: int) -> tuple[Cycles, Stop | None]:
         if not self._pending:
             self.resume()
-            self._poll()
+            self.poll()
         stop, self._pending = self._pending, None
         return _NO_CYCLES, stop
 
@@ -97,7 +97,7 @@ class BoardTarget:
         """If the core halts for a reason of its own meanwhile, the next `run` tells of that."""
         while not self._halted:
             self._set(DebugRegister.RUN, 0)
-            self._poll()
+            self.poll()
 
     def resume(self) -> None:
         """Unless the core runs, or waits at a halt that nobody has been told of."""
@@ -117,8 +117,8 @@ class BoardTarget:
         self._set(DebugRegister.ADDRESS, self._ram.start)
         self._commands.fill(Unit.DEBUG, DebugRegister.MEMORY, 0, len(self._ram) // 4)
 
-    def _poll(self) -> None:
-        """Brings along what a semihosting call needs first."""
+    def poll(self) -> None:
+        """Waits briefly for a halt, and brings along what a semihosting call needs first."""
         commands, wanted = self._commands, (0, 1, DebugRegister.PC, DebugRegister.FAULT_ADDRESS)
         commands.write(Unit.BOARD, BoardRegister.WAIT, _ATTENTION)
         reason, low, high, *values = commands.read_words(

@@ -86,6 +86,21 @@ def test_attach_and_arm_one_window_after_another(record):
         record(build_small(), attach=True)
 
 
+def test_a_handle_from_before_attaching_never_reaches_another_file(record, tmp_path):
+    program = build_small("""
+    int main(void) {
+        for (int log = HOST(1, (int)"log", 4, 3);;) {
+            for (int round = 0; round < 40; round++) fill(30);
+            int other = HOST(1, (int)"other", 8, 5);
+            HOST(5, log, (int)"x", 1);
+            HOST(2, other);
+        }
+    }""")
+    for attach in (False, True):
+        record(program, attach=attach, files=tmp_path, collect="loops", max_cycles=30_000)
+    assert (tmp_path / "log").read_text() and not (tmp_path / "other").read_text()
+
+
 def test_there_is_nothing_to_attach_to_after_an_exit(record):
     record(build_small(), collect="loops")
     with pytest.raises(DaprofError, match="runs no program"):
