@@ -30,12 +30,17 @@ def record(path):
 
 
 def seconds_to_open(browser, path):
-    """From the start of navigation until the first plots are on the screen."""
+    """From the start of navigation until the first plots are on the screen: by the clock, and as
+    CPU time of the page's process, which other work on the machine changes less."""
     with visit(browser, path) as page:
         page.wait_for_function(FIRST_PLOTS)
-        return page.evaluate(
+        elapsed = page.evaluate(
             "new Promise(done => requestAnimationFrame(() => done(performance.now() / 1000)))"
         )
+        session = page.context.new_cdp_session(page)
+        session.send("Performance.enable")
+        metrics = {m["name"]: m["value"] for m in session.send("Performance.getMetrics")["metrics"]}
+        return elapsed, metrics["ProcessTime"]
 
 
 def main():
@@ -45,10 +50,11 @@ def main():
         assert command(["report", str(capture), "--html", str(report)]) == 0
         written = time.process_time() - start
         times = [seconds_to_open(browser, report) for _ in range(5)]
-        summary = daprof.open_capture(capture).profile().summary
+        summary = daprof.open_capture(capture).profile("table").summary
         print(f"{summary.program}: {summary.instructions:,} instructions")
         print(f"written in {written:.1f} s of CPU, {report.stat().st_size / 1e6:.1f} MB")
-        print(f"opens in {statistics.median(times):.2f} s, the median of 5; worst {max(times):.2f}")
+        elapsed, cpu = map(statistics.median, zip(*times, strict=True))
+        print(f"opens in {elapsed:.2f} s, or {cpu:.2f} s of CPU: medians of 5")
 
 
 if __name__ == "__main__":

@@ -63,11 +63,13 @@ def passage_title(passage: Passage, sources: Sources) -> str:
 
 
 def placed(annotation: Annotation) -> Iterator[tuple[Row | Fold, Frame | None]]:
-    """Each row, with its place in the source if that is not the last one given."""
+    """Each row, with its place in the source if that is not the last one given. Assembly
+    files have a line for each instruction, which would tell nothing more."""
     last = None
     for row in annotation.rows:
         frame = row.frames[0] if isinstance(row, Row) else None
-        if frame and frame.file and frame.line and frame != last:
+        compiled = frame and frame.file and not frame.file.lower().endswith(".s")
+        if frame and compiled and frame.line and frame != last:
             yield row, (last := frame)
         else:
             yield row, None

@@ -80,6 +80,7 @@ def trips(bins: Sequence[Trips]) -> Figure:
         "height": 220,
         "xaxis": {
             "type": "category",
+            "nticks": 7,
             "range": [-spare, len(bins) - 1 + spare],
             "title": {"text": "iterations per execution"},
         },
