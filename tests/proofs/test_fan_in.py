@@ -4,6 +4,8 @@ import subprocess
 
 from amaranth.back import rtlil
 
+from daprof_hdl.board.board import Board
+from daprof_hdl.board.config import BoardConfig
 from daprof_hdl.config import PRESETS
 from tests.proofs.prover import TOOLS, with_fault
 from tests.support.bare_metal import Image
@@ -30,6 +32,12 @@ def profiler_cells_before_core(design, folder, *, without=None):
 def test_the_core_depends_on_no_cell_of_the_profiler(tmp_path):
     design = WatchedSystem(IMAGE, PRESETS["small"], **CACHES)
     assert profiler_cells_before_core(design, tmp_path) == 0
+
+
+def test_on_the_board_only_the_link_to_the_host_joins_them(tmp_path):
+    """It answers the host for the profiler, and carries the host's commands to the debug unit."""
+    config = BoardConfig(ram_size=4096, profiler=PRESETS["small"].table_only(), **CACHES)
+    assert profiler_cells_before_core(Board(config), tmp_path, without="top.link") == 0
 
 
 def test_a_wire_from_the_profiler_to_the_debug_unit_is_found(tmp_path):

@@ -25,15 +25,8 @@ def add_recording(parser: ArgumentParser, collect: str, place: str) -> tuple[Any
     add = profiler.add_argument
     choices = f"of {', '.join(COLLECTIONS)} (default: %(default)s)"
     add("--collect", default=collect, metavar="LIST", help=choices)
-    add("--event", default="cycles", help="what the sampler counts (default: cycles)")
-    add("--period", type=positive, metavar="N", help="events for each sample (default: adapts)")
-    add("--task-symbol", metavar="SYMBOL", help="the variable that names the running task")
-
-    add = parser.add_argument_group("the window; a PLACE is a symbol or an address").add_argument
-    add("--from", dest="start", metavar="PLACE", help="record from here until it returns")
-    add("--to", dest="stop", metavar="PLACE", help="or until here")
-    add("--skip", type=number, default=0, metavar="N", help="leave out the first N openings")
-    add("--count", type=positive, metavar="N", help="then record N openings")
+    add_events(profiler)
+    add_window(parser)
 
     run = parser.add_argument_group(place)
     add = run.add_argument
@@ -43,14 +36,33 @@ def add_recording(parser: ArgumentParser, collect: str, place: str) -> tuple[Any
     return profiler, run
 
 
+def add_events(parser: Any) -> None:
+    add = parser.add_argument
+    add("--event", default="cycles", help="what the sampler counts (default: cycles)")
+    add("--period", type=positive, metavar="N", help="events for each sample (default: adapts)")
+    add("--task-symbol", metavar="SYMBOL", help="the variable that names the running task")
+
+
+def add_window(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("the window; a PLACE is a symbol or an address").add_argument
+    add("--from", dest="start", metavar="PLACE", help="record from here until it returns")
+    add("--to", dest="stop", metavar="PLACE", help="or until here")
+    add("--skip", type=number, default=0, metavar="N", help="leave out the first N openings")
+    add("--count", type=positive, metavar="N", help="then record N openings")
+
+
+def window_of(arguments: Namespace) -> Window | None:
+    bounds = {name: getattr(arguments, name) for name in ("start", "stop", "skip", "count")}
+    return Window(**bounds) if any(bounds.values()) else None
+
+
 def recording_options(arguments: Namespace, *others: str) -> dict[str, Any]:
     """As keywords of `daprof.run` and `daprof.record`, with `others` that keep their names."""
-    bounds = {name: getattr(arguments, name) for name in ("start", "stop", "skip", "count")}
     names = "program arguments output collect event period task_symbol files until max_cycles"
     return {name: getattr(arguments, name) for name in (*names.split(), *others)} | {
         "sources": not arguments.no_source,
         "loop_map": not arguments.no_map,
-        "window": Window(**bounds) if any(bounds.values()) else None,
+        "window": window_of(arguments),
     }
 
 

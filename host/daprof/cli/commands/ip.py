@@ -4,11 +4,12 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from daprof.cli.options import PROGRAM, number, positive
+from daprof.cli.options import PROGRAM, add_no_map, positive
+from daprof.cli.recordings import add_events, add_window, window_of
 from daprof.cli.status import say
 from daprof.errors import DaprofError
 from daprof.output_file import replacing
-from daprof.settings import DEFAULT_CLOCK_HZ, Settings, Window, parse_collect
+from daprof.settings import DEFAULT_CLOCK_HZ, Settings, parse_collect
 from daprof_hdl.config import PRESETS, Config
 
 if TYPE_CHECKING:
@@ -27,17 +28,12 @@ def configure(parser: ArgumentParser) -> None:
     writes.add_argument("program", metavar="PROGRAM", help=PROGRAM)
     writes.add_argument("--preset", choices=PRESETS, default="default", help="as it was generated")
     fill.add_argument("program", type=Path, metavar="ELF")
-    for add in (writes.add_argument, fill.add_argument):
-        add("--collect", metavar="LIST", help="as for run (default: loops, and samples if it can)")
-        add("--no-map", action="store_true", help="find loops by backward branches only")
-        add("--event", default="cycles", help="as for run")
-        add("--period", type=positive, metavar="N", help="as for run")
-        add("--task-symbol", metavar="SYMBOL", help="as for run")
-    for add in (each.add_argument for each in parsers):
-        for option, place in (("--from", "start"), ("--to", "stop")):
-            add(option, dest=place, metavar="PLACE", help="the window, as for run")
-        add("--skip", type=number, default=0, metavar="N", help="as for run")
-        add("--count", type=positive, metavar="N", help="as for run")
+    for each in (writes, fill):
+        each.add_argument("--collect", metavar="LIST", help="default: loops,samples; small: loops")
+        add_no_map(each)
+        add_events(each)
+    for each in parsers:
+        add_window(each)
 
     add = capture.add_argument
     add("bytes", type=Path, metavar="BYTES", help="a binary file of what the block sent")
@@ -55,18 +51,13 @@ def main(arguments: Namespace) -> int:
     return 0
 
 
-def _window(arguments: Namespace) -> Window | None:
-    bounds = {name: getattr(arguments, name) for name in ("start", "stop", "skip", "count")}
-    return Window(**bounds) if any(bounds.values()) else None
-
-
 def _settings(arguments: Namespace, config: Config) -> Settings:
     usual = "loops,samples" if config.sampler else "loops"
     return Settings(
         collect=parse_collect(usual if arguments.collect is None else arguments.collect),
         config=config,
         loop_map=not arguments.no_map,
-        window=_window(arguments),
+        window=window_of(arguments),
         **{name: getattr(arguments, name) for name in ("event", "period", "task_symbol")},
     )
 
@@ -113,7 +104,7 @@ def _capture(arguments: Namespace, program: "Program") -> None:
         program,
         output,
         number=arguments.recording,
-        window=_window(arguments),
+        window=window_of(arguments),
         clock_hz=arguments.clock,
     )
     sources = {} if arguments.no_source else gather_sources(capture.program, capture.profile())
