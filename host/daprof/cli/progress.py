@@ -1,8 +1,10 @@
 """Shows how far a long run is, and lets Ctrl-C end it well."""
 
+import os
 import signal
 import sys
 import time
+from pathlib import Path
 from typing import Self
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -44,6 +46,9 @@ class Progress:
     def _stop(self, *_: object) -> None:
         self._stopped = True
         self._restore()
+        # Python resumes a read that the signal broke into, so let that find the input's end.
+        with Path(os.devnull).open("rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
 
     def _restore(self) -> None:
         for number, handler in zip(_SIGNALS, self._handlers, strict=True):
