@@ -8,6 +8,7 @@ from daprof.analysis.sampled.code import fill_code
 from daprof.analysis.sampled.hot_traces import HotTraces
 from daprof.analysis.survey import Survey
 from daprof.analysis.table_loops import table_loops
+from daprof.analysis.task_switches import unseen_switch_notes
 from daprof.decode.path import Gap
 from daprof.decode.samples import read_samples
 from daprof.errors import DaprofError
@@ -70,6 +71,8 @@ def build_profile(capture: "Capture", request: Request) -> Profile:
             fill_code(parts["samples"], program.flow, samples)
     if hot:
         parts["samples"].traces = hot.rows(replay if whole else None)
+    if settings.task_symbol is None:
+        summary.notes += unseen_switch_notes(program.flow, parts["trace"] if whole else None)
 
     # A trace with gaps is the last resort, and one with no cycles yields to the table.
     order: list[Basis] = ["table", "samples", "trace"]

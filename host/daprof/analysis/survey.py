@@ -47,6 +47,7 @@ class Survey:
             cycles=totals.get("cycles"),
             rows=bool(self._missing or not totals or totals["lost_rows"]),
             steps=bool(totals.get("lost_steps")),
+            contexts=bool(totals.get("recycled")),
             written=self._written(),
         )
 

@@ -21,6 +21,7 @@ class TableLosses:
     cycles: int | None  # all that were recorded
     rows: bool  # some never reached the host
     steps: bool  # some never reached the table
+    contexts: bool  # a task or handler was taken for a new one
     written: range  # the addresses of code that the program may have changed
 
 
@@ -69,7 +70,9 @@ def table_loops(
             row.inexact = "shares its marks with distant code: any figure may be off"
         elif pc in losses.written:
             row.inexact = "the program stored into this code: any figure may be off"
-        elif tally.clipped:
+        elif loop_at.get(pc) in flow.outliving_longjmp:
+            row.inexact = "a longjmp out of it may end it late: cycles and executions may be off"
+        elif tally.clipped or losses.contexts:
             row.inexact = "nested too deep, or too many tasks: executions and cycles may be off"
         elif losses.rows and not tally.settled:
             row.inexact = "may have been evicted unseen: each figure is a least value"

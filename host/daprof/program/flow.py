@@ -13,6 +13,7 @@ from daprof.program.listing import Listing, positions
 from daprof.program.loops import find_loops
 from daprof.program.marks import Marker
 from daprof.program.polling import is_polling
+from daprof.program.switching import find_stack_switchers
 from daprof.program.tables import BLOCK, EDGE, INSTRUCTION, LOOP, NONE, Mark
 
 
@@ -41,7 +42,7 @@ class Flow:
 
     def _tabulate_loops(self) -> NDArray[np.void]:
         graph = self._graph
-        found = find_loops(graph.successors, graph.roots())
+        found = find_loops(graph.successors, graph.roots(), graph.dispatchers())
         number = {loop: index for index, loop in enumerate(found)}
         rows: list[tuple[int, int, int, int, bool, bool]] = []
         for index, loop in enumerate(found):
@@ -89,6 +90,16 @@ class Flow:
         """
         chosen = range(len(self.loops)) if loops is None else loops
         return self._marker.marks(chosen, max_rank, every_jump)
+
+    @cached_property
+    def outliving_longjmp(self) -> set[int]:
+        """The loops that the marks may end too late after a longjmp out of them."""
+        return self._marker.outliving_longjmp()
+
+    @cached_property
+    def stack_switchers(self) -> list[int]:
+        """The functions that may return on another task's stack."""
+        return find_stack_switchers(self._graph)
 
     @cached_property
     def _marker(self) -> Marker:

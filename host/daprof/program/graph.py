@@ -166,7 +166,9 @@ class Graph:
             calls.setdefault(callee, []).append((block, following))
             calls.setdefault(following, []).append((block, callee))
 
-        never = set(self.block_of[self.listing.named(NO_RETURN)].tolist())
+        listing = self.listing
+        longjmps = listing.beginning_with(listing.decoder.restores_context(listing.rows))
+        never = set(self.block_of[listing.named(NO_RETURN) + longjmps].tolist())
         returns, pending = [False] * len(self.first), list(self._exits)
         while pending:
             block = pending.pop()
@@ -176,6 +178,10 @@ class Graph:
                 if block in calls:
                     pending += [caller for caller, other in calls[block] if returns[other]]
         return returns
+
+    def dispatchers(self) -> set[int]:
+        """The blocks that end in a computed jump."""
+        return set(np.flatnonzero(self.ending_in(Kind.COMPUTED_JUMP)).tolist())
 
     def roots(self) -> list[int]:
         """The blocks at which a frame is known to start."""

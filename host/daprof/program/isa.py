@@ -74,6 +74,12 @@ class Decoder(Protocol):
     def may_reach_label(self, pc: int, word: int) -> bool:
         """Whether a compiler would use this computed jump within a function."""
 
+    def saves_context(self, rows: NDArray[np.void]) -> NDArray[np.bool_]:
+        """Whether each instruction is the one by which setjmp is known without its name."""
+
+    def restores_context(self, rows: NDArray[np.void]) -> NDArray[np.bool_]:
+        """The same for longjmp."""
+
     def landing_pads(self) -> list[tuple[int, int, int]]:
         """(start, end, pad): an exception from a call in that range continues at `pad`."""
 

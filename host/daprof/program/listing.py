@@ -17,6 +17,8 @@ from daprof_hdl.retire import Kind
 if TYPE_CHECKING:
     from daprof.program.elf import Program
 
+VENEER = 2  # instructions that go from one state to the other
+
 
 def positions(ordered: NDArray[np.int64], values: ArrayLike) -> NDArray[np.int32]:
     """Where each value stands in a sorted array, or NONE."""
@@ -84,6 +86,12 @@ class Listing:
         symbols = self.program.symbol_table.symbols
         found = (self.index(symbol.address) for symbol in symbols if symbol.name in names)
         return [index for index in found if index != NONE]
+
+    def beginning_with(self, flags: NDArray[np.bool_]) -> list[int]:
+        """The entries of the functions that do a flagged instruction first, or after a veneer."""
+        found = np.flatnonzero(flags & (self.function != NONE))
+        entries = self.entries[self.function[found]]
+        return entries[(entries != NONE) & (found - entries <= VENEER)].tolist()
 
     def operation(self, index: int) -> Operation:
         return self.decoder.operation(int(self.pc[index]), int(self.rows["word"][index]))

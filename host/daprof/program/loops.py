@@ -1,5 +1,6 @@
 """The loops of a directed graph: natural loops, and irreducible regions around some of them."""
 
+from collections.abc import Set
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -19,9 +20,14 @@ class Loop:
     children: list["Loop"] = field(default_factory=list)
 
 
-def find_loops(successors: Successors, roots: list[int]) -> list[Loop]:
-    """All loops, in preorder. Nodes that no root reaches have loops too, but disturb no others."""
-    nest = _Nest(_rooted(successors, roots))
+def find_loops(
+    successors: Successors, roots: list[int], dispatchers: Set[int] = frozenset()
+) -> list[Loop]:
+    """All loops, in preorder. Nodes that no root reaches have loops too, but disturb no others.
+
+    `dispatchers` are the nodes that end in a computed jump.
+    """
+    nest = _Nest(_rooted(successors, roots), dispatchers)
     loops = {header: Loop(header, header in nest.irreducible, [header]) for header in nest.headers}
     for member, header in sorted(nest.owner.items()):
         if member in loops:
@@ -75,8 +81,8 @@ class _Nest:
     *members* are then its other nodes and the headers of its children. Cycles among members are
     the irreducible regions."""
 
-    def __init__(self, graph: Successors) -> None:
-        self._graph = graph
+    def __init__(self, graph: Successors, dispatchers: Set[int]) -> None:
+        self._graph, self._dispatchers = graph, dispatchers
         predecessors: Successors = [[] for _ in graph]
         self._predecessors = predecessors
         for node, targets in enumerate(graph):
@@ -145,12 +151,24 @@ class _Nest:
 
     def _add_regions(self) -> None:
         edges = [(source, m) for m, sources in self._sources.items() for source in sources]
-        for members in rustworkx.strongly_connected_components(_digraph(len(self._graph), edges)):
-            if len(members) > 1:
-                header = self._busiest(sorted(members))
-                self.headers.add(header)
-                self.irreducible.add(header)
-                self.owner |= {member: header for member in members if member != header}
+        components = rustworkx.strongly_connected_components(_digraph(len(self._graph), edges))
+        regions = [sorted(members) for members in components if len(members) > 1]
+        cyclic = {member for members in regions for member in members}
+        for members in regions:
+            header = self._first_dispatch(members)
+            if header == NONE or header in cyclic or header in self.headers:
+                header = self._busiest(members)
+            self.headers.add(header)
+            self.irreducible.add(header)
+            self.owner |= {member: header for member in members if member != header}
+
+    def _first_dispatch(self, members: list[int]) -> int:
+        """For threaded code, the one computed jump that leads into it; else NONE. Each of its
+        handlers may go to any other, so none of them is sure to run."""
+        before = {source for m in members for source in self._sources[m]}.difference(members)
+        threaded = len(self._dispatchers & set(members)) + len(self.headers & set(members)) > 2
+        single = len(before) == 1 and before <= self._dispatchers
+        return before.pop() if threaded and single else NONE
 
     def _busiest(self, members: list[int]) -> int:
         """The header for a region: the node that a random walk from its entries visits most, so

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,9 +50,10 @@ class Marker:
         return left
 
     def _find_longjmps(self, functions: NDArray[np.int32]) -> Iterator[tuple[int, list[int]]]:
-        """A longjmp may leave any loop of a function that calls setjmp."""
-        graph = self._graph
-        setjmps = set(graph.block_of[graph.listing.named(SETJMP)].tolist())
+        """In a function that calls setjmp, a longjmp may leave any loop."""
+        graph, listing = self._graph, self._graph.listing
+        unnamed = listing.beginning_with(listing.decoder.saves_context(listing.rows))
+        setjmps = set(graph.block_of[listing.named(SETJMP) + unnamed].tolist())
         setjmps |= {block for block, tails in graph.tails.items() if setjmps.intersection(tails)}
         for block, callee in graph.callee.items():
             if callee in setjmps and block + 1 in graph.successors[block]:
@@ -103,10 +105,18 @@ class Marker:
             loop = self._parent[loop]
         return loop
 
-    def _ranks(self, chosen: set[int], max_rank: int) -> dict[int, int]:
-        """A loop ranks above its parent. One that exits into the side of an irreducible region
-        ranks above that too, for the mark there must end the one and not the other."""
-        above: dict[int, list[tuple[int, int]]] = defaultdict(list)  # (loop, by at least)
+    def outliving_longjmp(self) -> set[int]:
+        """The loops that a longjmp out of them may fail to end, because no ranks suit them."""
+        return self._order(set(range(len(self._parent))))[1] if self._longjmps else set()
+
+    def _order(self, chosen: set[int]) -> tuple[dict[int, list[tuple[int, int]]], set[int]]:
+        """For each loop, those that must rank above it and by how much; and those that cannot.
+
+        A loop ranks above its parent. One that exits into the side of an irreducible region ranks
+        above that too, for the mark there must end the one and not the other. So does one that
+        calls, and may be left by a longjmp into another loop.
+        """
+        above: dict[int, list[tuple[int, int]]] = defaultdict(list)
         for loop in chosen:
             above[self._parent[loop]].append((loop, 1))
         for target, left in self._exits:
@@ -114,6 +124,37 @@ class Marker:
             if left[-1] in chosen and entered != self._parent[left[-1]]:
                 by_header = entered != NONE and self._header[entered] == target
                 above[entered].append((left[-1], 0 if by_header else 1))
+
+        def must_reach(loop: int) -> set[int]:
+            reached, pending = set(), [loop]
+            while pending:
+                if (lower := pending.pop()) not in reached:
+                    reached.add(lower)
+                    pending += [higher for higher, _ in above[lower]]
+            return reached
+
+        unranked = set()
+        for target, left in self._longjmps:
+            entered = self._around(target, chosen)
+            for loop in sorted(chosen.intersection(left) & self._calling):
+                if entered in must_reach(loop):
+                    unranked.add(loop)
+                else:
+                    above[entered].append((loop, 1))
+        return above, unranked
+
+    @cached_property
+    def _calling(self) -> set[int]:
+        loops = set()
+        for block in self._graph.callee:
+            loop = self._innermost[block]
+            while loop != NONE and loop not in loops:
+                loops.add(loop)
+                loop = self._parent[loop]
+        return loops
+
+    def _ranks(self, chosen: set[int], max_rank: int) -> dict[int, int]:
+        above, _ = self._order(chosen)
         ranks, pending = {NONE: 1}, [NONE]
         while pending:
             lower = pending.pop()

@@ -183,3 +183,51 @@ def test_a_loop_outside_the_elf_is_discovered():
     (unknown,) = named(rows, None)
     assert (unknown.executions, unknown.iterations) == (1, 500)
     assert unknown.inexact
+
+
+LONGJMPS = """
+#include <setjmp.h>
+jmp_buf back;
+volatile int sink, done, passes = 10;
+__attribute__((noipa)) void step(int i) { if (i == 5) done++, longjmp(back, 1); }
+int main(void) {
+    for (volatile int k = 0; k < passes; k++) {
+        if (!done && setjmp(back)) k = 0;
+        sink = k;
+    }
+    if (done < 3) for (volatile int i = 0; i < passes; i++) { %s step(i); }
+}"""
+
+
+@pytest.mark.parametrize("flags", [[], ["-s"], ["-s", "-marm"]], ids=" ".join)
+def test_a_longjmp_into_a_sibling_loop_ends_its_own(flags):
+    rows, truth, summary = measure(build_text(LONGJMPS % "", thumb=True, flags=flags))
+    assert_exact(rows, truth, summary)
+    assert not summary.notes
+    assert (3, 18) in [figures(row)[:2] for row in rows.values()]
+
+
+def test_loops_that_may_longjmp_into_each_other_are_starred():
+    rows, _, _ = measure(build_text(LONGJMPS % "if (done > 9) setjmp(back);"))
+    assert ["longjmp" in row.inexact for row in rows.values() if row.inexact] == [True]
+
+
+THREADED = """
+volatile int sink;
+__attribute__((noipa)) void interpret(const char *code) {
+    static void *const handlers[] = {&&halt, &&up, &&down, &&unused, &&test};
+    goto *handlers[*code++];
+    up: sink++; goto *handlers[*code++];
+    down: sink--; goto *handlers[*code++];
+    unused: sink *= 7; goto *handlers[*code++];
+    test: if (sink) sink = *code++, interpret(code); goto *handlers[*code++];
+    halt:;
+}
+int main(void) { interpret("\\1\\2\\1\\1\\2\\2"); interpret("\\1\\1"); interpret("\\2"); }"""
+
+
+def test_threaded_code_has_a_row_whichever_handlers_run():
+    rows, truth, summary = measure(build_text(THREADED))
+    assert_exact(rows, truth, summary)
+    (region,) = [row for row in named(rows, "interpret") if row.irreducible]
+    assert region.executions == 3

@@ -193,3 +193,35 @@ def test_a_program_of_data_alone_has_empty_tables():
     assert (len(flow.instructions), len(flow.loops), len(flow.calls), flow.marks()) == (0, 0, 0, [])
     assert (len(flow.heights), flow.indices([0x8000]).tolist()) == (0, [-1])
     assert not flow.functions["returns"].any()
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("mov r0, #1; .word 0xe1a00000, 0xe2800001; bx lr", 4),
+        ("mov r0, #1; nop; .word 0xe2800001; bx lr", 4),
+        ("b 1f; .word 0xe2800001; 1: .word 0xe2800001, 0xe12fff1e, 0xe2800001", 3),
+        ("b 1f; 2: .word 0xe12fff1e; 1: .word 0xeafffffd", 3),  # the last goes back to 2
+        ("ldr r0, =f; bx r0; .ltorg; .type f, %function; f: .word 0xe2800001, 0xe12fff1e", 4),
+        ("bx lr; nop; .word 0xe2800001", 2),
+        ("ldr r0, 1f; nop; 1: .word 0xe2800001", 2),
+    ],
+)
+def test_words_are_code_only_if_control_reaches_them(text, count):
+    assert len(assemble(f"_start: {text}").flow.instructions) == count
+
+
+@pytest.mark.parametrize(
+    ("body", "switches"),
+    [
+        ("str sp, [r0]; ldr sp, [r1]; pop {r4, pc}", True),
+        ("stm r0, {r4-r11, sp, lr}; ldm r1, {r4-r11, sp, lr}; bx lr", True),
+        ("ldm r0, {r4-r11, sp, lr}; bx lr", False),  # longjmp
+        ("str sp, [r0]; ldr sp, [r1]; ldm sp!, {r0-r12, lr, pc}^", False),
+        ("ldr sp, =0x123400; bx lr", False),
+        ("ldr sp, [r11, #-8]; ldmdb r11, {r4-r11, sp, pc}", False),
+    ],
+)
+def test_functions_that_switch_stacks(body, switches):
+    program = assemble(f"_start: bl swap; b .\n.type swap, %function; swap: {body}")
+    assert program.flow.stack_switchers == [function_index(program, "swap")] * switches

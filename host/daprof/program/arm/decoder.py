@@ -1,7 +1,6 @@
 """ARM's implementation of `isa.Decoder`."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from daprof.program.arm import operations, unwinding
 from daprof.program.arm.decode import Region, decode
 from daprof.program.arm.discovery import discover
+from daprof.program.arm.spelled import spelled_as_data
 from daprof.program.arm.switches import table_after_call
 from daprof.program.isa import Table
 from daprof_hdl.retire import Kind
@@ -22,10 +22,9 @@ if TYPE_CHECKING:
 CODE = ("a", "t")
 
 
-def _runs_on(rows: NDArray[np.void]) -> NDArray[np.bool_]:
-    """Whether each instruction surely has another after it."""
-    plain = (rows["kind"] == Kind.NONE.value) & ~rows["padding"] & ~rows["stops"]
-    return plain | rows["conditional"]
+def _moves_context(rows: NDArray[np.void], opcode: int) -> NDArray[np.bool_]:
+    """Whether each is that STMIA or LDMIA at r0, of r4 to r11, sp and lr, as in newlib."""
+    return rows["word"] & 0xFFDF_EFFF == opcode | 0x6FF0
 
 
 class ArmDecoder:
@@ -42,7 +41,8 @@ class ArmDecoder:
         regions = [Region(low, high, is_ == "t") for low, high, is_ in self._pieces if is_ in CODE]
         unmapped = [(start, end) for start, end, letter in self._pieces if not letter]
         rows = decode(program.read, regions)
-        if spelled := list(self._spelled_as_data(rows)):
+        data = [(start, end) for start, end, letter in self._pieces if letter == "d"]
+        if spelled := spelled_as_data(program, data, rows):
             regions += spelled
             rows = decode(program.read, regions)
         called = rows["destination"][rows["kind"] == Kind.CALL.value]
@@ -65,27 +65,17 @@ class ArmDecoder:
             pieces += [(start, end, letter) for (start, letter), (end, _) in edges if start < end]
         return pieces
 
-    def _spelled_as_data(self, rows: NDArray[np.void]) -> Iterator[Region]:
-        """Instructions written with `.word`, as in newlib's setjmp: data that code runs into."""
-        data = {start: end for start, end, letter in self._pieces if letter == "d"}
-        arrivals = np.append((rows["pc"] + rows["size"])[_runs_on(rows)], rows["destination"])
-        arrivals = arrivals[np.isin(arrivals & ~1, list(data))]
-        arrivals = arrivals[~np.isin(arrivals & ~1, rows["literal"])]
-        for start, pc in {pc & ~1: pc for pc in arrivals.tolist()}.items():
-            region = Region(start, data[start], bool(pc & 1))
-            found = decode(self._program.read, [region])
-            ends = found[~_runs_on(found)]
-            yield (
-                region._replace(end=int(ends["pc"][0] & ~1) + int(ends["size"][0]))
-                if len(ends)
-                else region
-            )
-
     def table_after_call(self, pc: int, destination: int) -> Table | None:
         return table_after_call(self._program, pc, destination)
 
     def may_reach_label(self, pc: int, word: int) -> bool:
         return not pc & 1 or word & 0xFF80 != 0x4700  # Thumb's BX only returns and calls
+
+    def saves_context(self, rows: NDArray[np.void]) -> NDArray[np.bool_]:
+        return _moves_context(rows, 0xE880_0000)
+
+    def restores_context(self, rows: NDArray[np.void]) -> NDArray[np.bool_]:
+        return _moves_context(rows, 0xE890_0000)
 
     def landing_pads(self) -> list[tuple[int, int, int]]:
         return unwinding.landing_pads(self._program)
