@@ -203,6 +203,9 @@ def test_a_program_of_data_alone_has_empty_tables():
         ("b 1f; .word 0xe2800001; 1: .word 0xe2800001, 0xe12fff1e, 0xe2800001", 3),
         ("b 1f; 2: .word 0xe12fff1e; 1: .word 0xeafffffd", 3),  # the last goes back to 2
         ("ldr r0, =f; bx r0; .ltorg; .type f, %function; f: .word 0xe2800001, 0xe12fff1e", 4),
+        ("blx r0; .word 0xe2800001; bx lr", 3),
+        ("blx r0; .word 0x3ff00000; bx lr", 2),
+        ("blx r0; .word 0xe2800001; .type f, %function; f: bx lr", 2),
         ("bx lr; nop; .word 0xe2800001", 2),
         ("ldr r0, 1f; nop; 1: .word 0xe2800001", 2),
     ],

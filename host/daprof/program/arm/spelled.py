@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from daprof.program.arm.decode import Region, decode
+from daprof.program.arm.decode import ALWAYS, Region, decode
 from daprof.program.symtab import FUNC
 from daprof_hdl.retire import Kind
 
@@ -27,6 +27,14 @@ def spelled_as_data(
     entries = [symbol.value for symbol in program.symbol_table.symbols if symbol.type == FUNC]
     after = (rows["pc"] + rows["size"])[_runs_on(rows)]
     pending = within_data(np.concatenate([np.array(entries, np.int64), after, rows["destination"]]))
+    # Pools and tables follow calls too. Take only an unconditional ARM word, with more of the
+    # function after it.
+    for pc in within_data((rows["pc"] + rows["size"])[np.isin(rows["kind"], CALLS)]):
+        following = int(edges[np.searchsorted(edges, pc & ~1, "right")])
+        always = not pc & 1 and int.from_bytes(program.read(pc, 4), "little") >> 28 == ALWAYS
+        if always and following not in entries and following in rows["pc"]:
+            pending.append(pc)
+
     regions: list[Region] = []
     taken: set[int] = set()  # halfwords
     while pending:
