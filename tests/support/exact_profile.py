@@ -47,7 +47,7 @@ def runs_of(program, trace):
         step = {"pc": pc, "target": target, "sp": int(trace.sps[last]), "foreign": False}
         step |= {"kind": Kind(row["kind"]), "short": row["size"] == 2, "mark": row}
         step["taken"] = not row["conditional"] or target != pc + int(row["size"])
-        place = stack.follow(step, mapped=True)
+        place = stack.follow(step, mapped=True, switches=False)
         runs["pops"][number] = place["depth"] - place["floor"]
         runs["flags"][number] = RunFlag.CALL * place["call"]
     runs["flags"][0] |= RunFlag.RESTART
