@@ -10,8 +10,10 @@ import tempfile
 import time
 from collections import Counter
 from pathlib import Path
+from unittest import mock
 
 import daprof
+from daprof.analysis.growth.sizes import Sizes
 from daprof_firmware.build import build_workload
 from daprof_sim.records import column
 from tests.support.growth_classes import BUILDS, KNOWN, classes, known
@@ -19,8 +21,8 @@ from tests.support.programs import SOURCES, build_file
 from tests.support.simulate import simulate
 
 UNSEEN = "growth_unseen.c"
-PROGRAMS = ("growth", "sort", "interpreter", "jpeg", "sha", "scheduler")
-ROUNDS = (12, 120)
+PROGRAMS = ("growth", "sort", "interpreter", "jpeg")
+ROUNDS = (12, 72)
 
 # Peak memory as the kernel has it: getrusage would count the parent's, from before the exec.
 PEAK = """
@@ -51,20 +53,27 @@ def score_classes():
 
 
 def seconds_to_profile(path):
-    """The least of three, with the ELF already analysed and the kernels loaded."""
-    capture, times = daprof.open_capture(path), []
-    capture.profile()
-    for _ in range(3):
-        again = daprof.open_capture(path)
-        again.program = capture.program
+    """For decoding the accesses and counting cells, and for the whole profile. Each is the least of
+    three, with the ELF already analysed and the kernels loaded."""
+    program, feed, times = daprof.open_capture(path).program, Sizes.feed, []
+
+    def timed(sizes, moves):
         start = time.process_time()
-        again.profile()
-        times.append(time.process_time() - start)
-    return min(times)
+        feed(sizes, moves)
+        times[-1][0] += time.process_time() - start
+
+    for _ in range(4):
+        capture = daprof.open_capture(path)
+        capture.program = program
+        times.append([0, -time.process_time()])
+        with mock.patch.object(Sizes, "feed", timed):
+            capture.profile()
+        times[-1][1] += time.process_time()
+    return [min(part) for part in zip(*times[1:], strict=True)]
 
 
 def measure_speed(folder):
-    print("program      accesses  bits/access  bits/instruction  M accesses/s")
+    print("program      accesses  bits/access  bits/instruction  M accesses/s: sizes, all")
     for name in PROGRAMS:
         elf, path = build_workload(name), folder / name
         cycles = simulate(elf).cycles
@@ -73,7 +82,7 @@ def measure_speed(folder):
         bits = 8 * summary.bytes["data"]
         print(
             f"{name:11} {accesses:9,} {bits / accesses:12.1f} {bits / summary.instructions:17.2f} "
-            f"{accesses / seconds_to_profile(path) / 1e6:13.1f}"
+            + "".join(f"{accesses / seconds / 1e6:9.1f}" for seconds in seconds_to_profile(path))
         )
     for rounds in ROUNDS:
         path = folder / "long"

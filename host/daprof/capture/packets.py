@@ -11,6 +11,7 @@ _CRC_BYTES = 4
 _CRC_RESIDUE = 0x2144DF1C  # the CRC-32 of any bytes followed by their own
 _LONGEST = 1 << 16  # far above any packet: junk with no FLAG in it is not kept
 _SEQUENCE = Header.as_shape()["sequence"]
+_NUMBERS = 1 << _SEQUENCE.width
 _KINDS = {kind.value: kind for kind in PacketKind}
 
 
@@ -47,6 +48,6 @@ def read_packets(chunks: Iterable[bytes]) -> Iterator[Packet]:
             continue
         sequence, kind, payload = intact
         if kind in _KINDS:
-            missing = (sequence - expected) % (1 << _SEQUENCE.width)
+            missing = (sequence - expected) % _NUMBERS
             expected = sequence + 1
             yield Packet(_KINDS[kind], payload, len(frame) + 1, missing)

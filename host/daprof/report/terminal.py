@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import PureWindowsPath
 
 from daprof.profile import Basis, Function, Loop, Profile, Summary, TopDown
-from daprof.report.growth import growth_table
 from daprof.report.text import UNAVAILABLE, count, paragraph, percent, table
 
 INSTRUMENTS: dict[Basis, str] = {
@@ -20,7 +19,7 @@ def render_text(profile: Profile, top: int = 10) -> str:
     """The summary, and the `top` rows of each list."""
     sections = [
         _summary(profile.summary),
-        growth_table(profile.growth, profile.summary.cell_bytes, top) if profile.growth else [],
+        _growth(profile, top),
         _loops(profile, top),
         _traffic(profile, top),
         _functions(profile, top),
@@ -124,6 +123,14 @@ def _loops(profile: Profile, top: int) -> list[str]:
         *table(header, rows, figures=4),
         *(line for n, why in enumerate(reasons, 1) for line in paragraph(why, f"*{n} ")),
     ]
+
+
+def _growth(profile: Profile, top: int) -> list[str]:
+    if not profile.growth:
+        return []
+    from daprof.report.growth import growth_table
+
+    return growth_table(profile.growth, profile.summary.cell_bytes, top)
 
 
 def _traffic(profile: Profile, top: int) -> list[str]:

@@ -85,6 +85,9 @@ def test_the_reports_json(daprof, captures):
     assert sized["summary"]["bytes"]["data"] > 0
     assert sized["summary"]["cycles"] == plain["summary"]["cycles"]
     assert "growth" not in plain
+    bytewise = json.loads(daprof("report", captures / "small", "--json", "--cell", 1).out)
+    sizes = (next(r for r in bytewise["growth"] if r["function"] == NAME), row)
+    assert sizes[0]["points"][0]["size"] == 4 * sizes[1]["points"][0]["size"]
     assert all(loop["traffic"] is None for loop in plain["loops"])
 
 

@@ -2,7 +2,6 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from importlib.util import find_spec
 from pathlib import Path
 
 from daprof.cli.options import add_top, positive
@@ -15,11 +14,18 @@ _PLOTS = 3
 _MOST_PANELS = 60
 
 
+def add_cell(parser: ArgumentParser) -> None:
+    unit = "the unit of input sizes and working sets (default: %(default)s)"
+    parser.add_argument(
+        "--cell", type=positive, default=DEFAULT_CELL_BYTES, metavar="BYTES", help=unit
+    )
+
+
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("captures", nargs="+", type=Path, metavar="CAPTURE", help="of one ELF, with --collect data")
     add("-f", "--function", action="append", metavar="NAME", help="only this one; can be repeated")
-    add("--cell", type=positive, default=DEFAULT_CELL_BYTES, metavar="BYTES", help="default: 4")
+    add_cell(parser)
     add("--contexts", action="store_true", help="a row for each call path")
     add("--json", action="store_true", help="print every row as JSON")
     add("-o", "--output", type=Path, metavar="IMAGE", help="plots: .svg, .png or .pdf")
@@ -73,5 +79,3 @@ def main(arguments: Namespace) -> int:
 def _check_image(path: Path, captures: list[Path]) -> None:
     if path.suffix.lower() not in _IMAGES or path.resolve() in map(Path.resolve, captures):
         raise DaprofError(f"Cannot plot into {path}. Name a new .svg, .png or .pdf file.")
-    if not find_spec("matplotlib"):
-        raise DaprofError("An image needs matplotlib: pip install matplotlib")

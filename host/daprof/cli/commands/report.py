@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from daprof.cli.commands.growth import add_cell
 from daprof.cli.options import add_source, add_top
 from daprof.cli.status import say
 
@@ -16,6 +17,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--aim", metavar="EVENT", help="choose hot traces to cover this event")
     add("--by-height", action="store_true", help="infer sampled call paths from pc and sp alone")
     add("--detail", action="store_true", help="add lines, blocks and edges, and whole hot traces")
+    add_cell(parser)
     add_top(parser)
     add_source(parser)
 
@@ -27,6 +29,7 @@ def main(arguments: Namespace) -> int:
 
     capture = Capture.open(arguments.capture)
     options = {"basis": arguments.basis, "aim": arguments.aim, "by_height": arguments.by_height}
+    options["cell_bytes"] = arguments.cell
     if arguments.html:
         from daprof.report.html.page import write_html
 
