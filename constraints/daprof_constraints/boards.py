@@ -24,6 +24,5 @@ BOARDS = {
         platform="amaranth_boards.ecpix5:ECPIX585Platform",
         clock=("clk100", 0),
         reset=("rst", 0),
-        clock_hz=37_500_000,
     ),
 }

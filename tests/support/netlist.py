@@ -93,6 +93,13 @@ module EHXPLLL(
     assign CLKOP = CLKI, LOCK = 1;
 endmodule
 """
+# Verilator has no use for pads that can float.
+_PADS = """
+module TRELLIS_IO(inout B, input I, T, output O);
+    parameter DIR = "INPUT";
+    if (DIR == "INPUT") assign O = B; else assign B = I;
+endmodule
+"""
 
 
 class _Pins(wiring.Component):
@@ -117,8 +124,9 @@ class _Pins(wiring.Component):
 
 def netlist_model(folder, constraints):
     """For a board whose reset button is active high."""
+    (folder / "pads.v").write_text(_PADS)
     tidy = "delete =A:blackbox =A:whitebox t:$scopeinfo; splitnets; opt_clean -purge"
-    script = f"read_json {NAME}.json; {tidy}; write_verilog -noattr netlist.v"
+    script = f"read_json {NAME}.json; techmap -map pads.v; {tidy}; write_verilog -noattr netlist.v"
     run_tool("yosys", ["-q", "-p", script], folder)
     (folder / "cells.v").write_text(_CELLS)
     sources = [folder.absolute() / name for name in ("cells.v", "netlist.v")]

@@ -23,6 +23,7 @@ _TOOLS = {
 }
 # Block RAM is what runs out, and these shallow memories would leave most of theirs empty.
 _SMALL_IN_LOGIC = 'setattr -set ram_style "distributed" t:$mem_v2 r:SIZE>=32 %i r:SIZE<=128 %i'
+_PLACEMENT = "--placer-heap-timingweight 30 --placer-heap-critexp 4"
 _BLOCK_RAMS = {"12F": 32, "25F": 56, "45F": 108, "85F": 208}
 
 
@@ -41,7 +42,7 @@ class Build:
             emit_src=False,
             script_after_read=f"proc; {HEED_NO_RW_CHECK}; {_SMALL_IN_LOGIC}",
             script_after_synth=f"tee -q -o {NAME}.cells.json stat -json",
-            nextpnr_opts=f"--seed {seed} --timing-allow-fail --report {NAME}.fit.json",
+            nextpnr_opts=f"{_PLACEMENT} --seed {seed} --timing-allow-fail --report {NAME}.fit.json",
         )
         plan.extract(folder)
         commands = json.loads(plan.files[f"build_{NAME}.json"])["commands"]
