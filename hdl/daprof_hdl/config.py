@@ -17,7 +17,7 @@ class Config:
     data: bool = False  # the access tracer, whose records only the tracer's path can place
 
     # Shared by all instruments.
-    counter_bits: int = 42  # recording stops when the count of cycles reaches the top bit
+    counter_bits: int = 40  # recording stops when the count of cycles reaches the top bit
     stall_bits: int = 10  # a longer step is split into pieces
     queue_depth: int = 512
     tasks: int = 13
