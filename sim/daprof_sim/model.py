@@ -30,12 +30,15 @@ _FLAGS = (
 )
 # Memories start as zeros anyway, and a line for each word would take most of the build's time.
 _ZERO_FILL = re.compile(r"initial begin\n(?: +\S+ ?\[\d+\] = \d+'h0+;\n)++ +end\n")
+# Yosys gives a struct's constant field an `always @*` of its own, which reads nothing and so
+# never runs.
+_CONSTANT = re.compile(r"always @\*\n +(.* = \d+'h[0-9a-f]+;\n)")
 
 
 def to_verilog(design: Any, name: str = "top") -> str:
     from amaranth.back import verilog
 
-    return verilog.convert(design, name=name, emit_src=False)
+    return _CONSTANT.sub(r"initial \1", verilog.convert(design, name=name, emit_src=False))
 
 
 def gateware_sources(*parts: str) -> list[Path]:

@@ -99,10 +99,10 @@ def _loops(profile: Profile, top: int) -> list[str]:
     timed = any(loop.cycles is not None for loop in loops)
     rows, reasons = [], []
     for depth, loop in nested(loops, top):
-        labels = ["polling"] * loop.polling + ["irreducible"] * loop.irreducible
+        labels = ["polling"] * loop.polling + ["irred."] * loop.irreducible
         if loop.inexact:
             reasons += [loop.inexact] * (loop.inexact not in reasons)
-            bound = loop.cycles_bound and f" <={percent(loop.cycles_bound, summary.cycles)}"
+            bound = loop.cycles_bound and f"<={percent(loop.cycles_bound, summary.cycles)}"
             tight = bound and loop.cycles_bound != summary.cycles
             labels.append(f"*{reasons.index(loop.inexact) + 1}{bound if tight else ''}")
         rows.append(
@@ -113,14 +113,15 @@ def _loops(profile: Profile, top: int) -> list[str]:
                 share_of_run(loop, "self_cycles", summary),
                 count(loop.executions),
                 per_execution(loop),
-                " " * depth + (loop.function or "[unknown]") + "".join(f" [{x}]" for x in labels),
+                " " * depth + (loop.function or "[unknown]"),
                 place(loop),
+                " ".join(labels),
             )
         )
     header = ("cycles" if timed else "instr.", "self", "executions", "iter./exec.", "loop in", "at")
     return [
         _title("Loops", len(rows), len(loops), loops[0].basis),
-        *table(header, rows, figures=4),
+        *table((*header, ""), rows, figures=4),
         *(line for n, why in enumerate(reasons, 1) for line in paragraph(why, f"*{n} ")),
     ]
 

@@ -31,7 +31,7 @@ def test_loops_follow_their_parents_and_missing_figures_are_not_zero():
 
 def test_an_inexact_row_gives_its_reason_and_bound():
     text = render(loops=[loop(1, 100, inexact="evicted", cycles_bound=250, polling=True)])
-    assert "f [polling] [*1 <=25.0%]" in text
+    assert "a.c:1  polling *1<=25.0%" in text
     assert text.endswith("*1 evicted")
 
 

@@ -24,6 +24,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     from daprof.capture.reader import Capture
+    from daprof.report.details import render_details
     from daprof.report.json_report import render_json
     from daprof.report.terminal import render_text
 
@@ -38,5 +39,11 @@ def main(arguments: Namespace) -> int:
         if not arguments.json:
             return 0
     profile = capture.profile(detail=arguments.detail, **options)
-    print(render_json(profile) if arguments.json else render_text(profile, arguments.top))
+    if arguments.json:
+        print(render_json(profile))
+    elif arguments.detail:
+        details = render_details(profile, capture.program, arguments.top)
+        print(render_text(profile, arguments.top) + details)
+    else:
+        print(render_text(profile, arguments.top))
     return 0
