@@ -159,5 +159,7 @@ def test_detail_shows_counters_loops_lines_and_whole_traces(daprof, elf):
     assert "program.c:6" in text.partition("Source lines")[2].splitlines()[2]
     first = text.partition("Hot trace 1: ")[2].partition("\n\n")[0]
     assert first.startswith(f"{document['traces'][0]['head']:#x} in rows")
-    assert all(label in first for label in ("source  program.c:", "events  cycles", "exit"))
+    assert all(label in first for label in ("source  program.c:", "events  cycles"))
+    exits = sum(min(4, len(trace["exits"])) for trace in document["traces"][:10])
+    assert text.count("\n  exit ") == exits > 0
     assert max(map(len, text.splitlines())) <= 80
