@@ -55,14 +55,18 @@ def load_model(
     sources: Iterable[Path],
     harness: Path,
     flags: Sequence[str] = (),
+    both_edges: bool = False,
 ) -> ctypes.CDLL:
     """Load the model of `design()`, whose class is `Vtop` to the harness.
 
     `repr(parameters)` and the text of `sources` must determine the design: a cached model is
-    found by them, with no elaboration.
+    found by them, with no elaboration. With `both_edges` each change of the clock is a cycle,
+    which saves the harness an evaluation.
     """
     key = hashlib.sha256(
-        repr((parameters, _FLAGS, flags, version("amaranth"), platform.machine())).encode()
+        repr(
+            (parameters, _FLAGS, flags, both_edges, version("amaranth"), platform.machine())
+        ).encode()
     )
     for source in (*sources, harness):
         key.update(source.read_bytes())
@@ -70,7 +74,8 @@ def load_model(
     def build(folder: Path) -> None:
         environment = {**os.environ, "PATH": VERILATOR.search_path(), "MAKEFLAGS": ""}
         print(f"daprof: building the {name} model (once)", file=sys.stderr)
-        (folder / "top.v").write_text(_ZERO_FILL.sub("", to_verilog(design())))
+        text = _ZERO_FILL.sub("", to_verilog(design()))
+        (folder / "top.v").write_text(text.replace("@(posedge ", "@(edge ") if both_edges else text)
         shutil.copyfile(harness, folder / "harness.cpp")
         log = folder / "build.log"
         with log.open("w") as output:

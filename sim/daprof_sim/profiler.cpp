@@ -24,9 +24,7 @@ struct Harness {
             bytes.push_back(top.link_payload);
             credit = credit < cost ? 0 : credit - cost;
         }
-        top.clk = 1;
-        top.eval();
-        top.clk = 0;
+        top.clk ^= 1;
         top.eval();
     }
 

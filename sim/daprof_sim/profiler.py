@@ -35,6 +35,8 @@ def profiler_library(config: Config) -> ctypes.CDLL:
         parameters=config,
         sources=[s for s in gateware_sources("profiler") if not absent.get(s.parent.name)],
         harness=Path(__file__).with_suffix(".cpp"),
+        flags=("--expand-limit", "1024", "--inline-mult", "0", "--output-split", "0", "-fno-table"),
+        both_edges=True,
     )
     for name, result, arguments in (
         ("create", c_void_p, [c_bool, c_uint64, c_uint64]),

@@ -32,11 +32,20 @@ def seconds(*words):
 
 
 def rate(name, **options):
-    """Cycles a second, from the start of `run` to the finished profile."""
+    """Cycles a second to the finished capture, and to the finished profile."""
     daprof.run(name, [1], stdout=io.BytesIO(), **options).profile()
     start = time.perf_counter()
-    cycles = daprof.run(name, stdout=io.BytesIO(), **options).profile().summary.cycles
-    return cycles / (time.perf_counter() - start)
+    capture = daprof.run(name, stdout=io.BytesIO(), **options)
+    simulated = time.perf_counter() - start
+    cycles = capture.profile().summary.cycles
+    return cycles / simulated, cycles / (time.perf_counter() - start)
+
+
+def show_rates(title, **options):
+    rates = zip(*(rate(name, **options) for name in WORKLOADS), strict=True)
+    simulated, profiled = map(statistics.median, rates)
+    print(f"{title}: {simulated / 1e6:.2f} M cycles/s; {profiled / 1e6:.2f} with the profile")
+    return simulated
 
 
 def main():
@@ -48,10 +57,9 @@ def main():
         print(f"the same with -o: {seconds('run', tiny, '-o', capture):.2f} s")
         print(f"report on it: {seconds('report', capture):.2f} s")
 
-        default = statistics.median(rate(name) for name in WORKLOADS)
-        small = statistics.median(rate(name, preset="small", collect="loops") for name in WORKLOADS)
-        print(f"default instruments: {default / 1e6:.2f} M cycles/s")
-        print(f"--preset small --collect loops: {small / 1e6:.2f} M cycles/s", flush=True)
+        default = show_rates("default instruments")
+        show_rates("--collect loops", collect="loops")
+        show_rates("--preset small --collect loops", preset="small", collect="loops")
 
         control = pack(Control, dict.fromkeys(("loops", "samples", "flow", "timing"), 1))
         design = WatchedSystem(assemble(PROGRAM), PRESETS["default"])
