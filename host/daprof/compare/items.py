@@ -62,7 +62,7 @@ def function_items(capture: Capture, timed: bool) -> list[Item]:
 
 def loop_items(capture: Capture, timed: bool) -> list[Item]:
     """In the order of the source, or else of the code."""
-    loops = sorted(capture.profile().loops or [], key=lambda row: (row.line or 0, row.header))
+    loops = capture.profile().loops or []
     by_header = {loop.header: loop for loop in loops}
     lines = cache(lambda path: capture.sources.get(path, "").split("\n"))
 
@@ -72,7 +72,7 @@ def loop_items(capture: Capture, timed: bool) -> list[Item]:
         return 1 + nesting(outer) if outer and place(outer) == place(loop) else 0
 
     groups: dict[tuple[str, Hashable], list[Loop]] = defaultdict(list)
-    for loop in loops:
+    for loop in sorted(loops, key=lambda row: (row.line or 0, nesting(row), row.header)):
         where = (loop.file, loop.line, nesting(loop)) if loop.line else loop.header
         groups[_written_in(capture, loop), where].append(loop)
     items = []

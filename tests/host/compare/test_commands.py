@@ -195,3 +195,12 @@ def test_a_cut_empty_or_missing_file_never_passes(daprof, record):
     assert daprof("check", "old", "--baseline", "none").status == 2
     for limit in ("nan", "inf", "-1", "much"):
         assert daprof("check", "old", "--baseline", "old", "--max-regression", limit).status == 2
+
+
+def test_a_nest_on_one_line_is_matched_outer_to_outer_whatever_the_code_s_order(daprof, record):
+    nest = """volatile int sink, n = 30;
+    int main(void) { for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) sink++; return 0; }"""
+    for name, level in (("old", "-O0"), ("new", "-O2")):
+        record(name, nest, flags=[level])
+    rows = [(row["old"]["count"], row["new"]["count"]) for row in diff(daprof)["loops"]]
+    assert sorted(rows) == [(31, 30), (930, 900)]
