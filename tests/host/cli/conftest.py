@@ -17,6 +17,7 @@ def daprof(capfd, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(*words):
+        capfd.readouterr()  # what other fixtures printed is not this command's
         try:
             status = main([str(word) for word in words])
         except SystemExit as exit:
