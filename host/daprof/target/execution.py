@@ -11,6 +11,7 @@ from typing import BinaryIO, Literal
 import numpy as np
 
 from daprof.program.elf import Program
+from daprof.settings import DEFAULT_CLOCK_HZ
 from daprof.target.faults import Faults
 from daprof.target.interface import Target
 from daprof.target.semihosting import APPLICATION_EXIT, CallError, Semihosting, command_line
@@ -49,7 +50,7 @@ class Execution:
         files: Path | None = None,
         until: int | None = None,
         max_cycles: int | None = None,
-        clock_hz: int = 50_000_000,
+        clock_hz: int = DEFAULT_CLOCK_HZ,
         stdin: BinaryIO | None = None,
         stdout: BinaryIO | None = None,
         stderr: BinaryIO | None = None,

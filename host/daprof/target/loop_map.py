@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -31,13 +31,14 @@ def build_loop_map(flow: Flow, config: Config) -> LoopMap:
     marks = partial(flow.marks, max_rank=(1 << config.level_bits) - 1)
     room = int(MAP_BANKS * config.map_slots * _FULLEST)
     every = chosen = marks()
+    jumps = sum(mark.jump for mark in every)
+    choice = cache(lambda: LoopChoice(flow, every))  # most programs fit, and need none
     whole, every_jump = True, True
     while len(chosen) > room or (placed := _place(chosen, config)) is None:
         room = min(room, int(len(chosen) * _RETREAT))
         # DAProf alone can do with false frames in functions whose loops it does not hold.
-        jumps = sum(mark.jump for mark in every)
         every_jump = config.detailed and jumps <= room // 2
-        loops = LoopChoice(flow, every).within(room - jumps * every_jump)
+        loops = choice().within(room - jumps * every_jump)
         whole, chosen = len(loops) == len(flow.loops), marks(loops, every_jump=every_jump)
 
     layout = slot_layout(config)

@@ -25,6 +25,7 @@ from daprof.decode.samples import CAUSE_EVENTS, EVENTS, NAMES, Samples
 from daprof.profile import CallPath, Context, Profile, Summary
 from daprof.program.elf import Program
 from daprof.program.tables import NONE
+from daprof.settings import DEFAULT_CLOCK_HZ
 from daprof_hdl.config import Config
 from daprof_hdl.samples import Event
 from daprof_hdl.steps import STALLS
@@ -64,7 +65,7 @@ class SampledAnalysis:
         summary.complete = summary.complete and samples.final and not samples.lost
 
     def fill(
-        self, profile: Profile, *, baud: int | None = None, clock_hz: int = 50_000_000
+        self, profile: Profile, *, baud: int | None = None, clock_hz: int = DEFAULT_CLOCK_HZ
     ) -> None:
         """Set the functions, loops, paths and contexts, and note how sure they are."""
         program, samples, notes = self._program, self._samples, profile.summary.notes
